@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/keelson/keelson/internal/report"
+	"github.com/keelson/keelson/pkg/finding"
+)
+
+// reportFlags are the flags of every command that prints a report.
+type reportFlags struct {
+	format, failOn string
+}
+
+func (f *reportFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringVarP(&f.format, "output", "o", "text", "output format: "+report.Formats())
+	cmd.Flags().StringVar(&f.failOn, "fail-on", "error", "mildest result that exits with 1: error, warning or unchecked")
+}
+
+// run checks the flags before any work, then prints the report and picks the exit code.
+func (f *reportFlags) run(cmd *cobra.Command, work func() (finding.Report, error)) error {
+	write, err := report.For(f.format)
+	if err != nil {
+		return err
+	}
+	threshold, err := finding.ParseThreshold(f.failOn)
+	if err != nil {
+		return err
+	}
+	result, err := work()
+	if err != nil {
+		return err
+	}
+	if err := write(cmd.OutOrStdout(), result); err != nil {
+		return err
+	}
+	if result.Summary.Fails(threshold) {
+		return exitBlocked
+	}
+	return nil
+}

@@ -1,0 +1,89 @@
+// Package cli is keelson's command line. A command reads its flags, calls the
+// library and writes the result; it holds no logic of its own.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/keelson/keelson/internal/terminal"
+)
+
+// exitCode ends the program with that code and no further message.
+type exitCode int
+
+const (
+	exitBlocked     exitCode = 1 // errors were found, or a verdict needs acknowledgment
+	exitCannotRun   exitCode = 2
+	exitInterrupted exitCode = 130
+)
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
+
+// gcPercent trades some memory for a fifth less CPU: most of the heap is short-lived YAML.
+const gcPercent = 400
+
+// Main runs the command line, args[0] included, and returns the exit code.
+func Main(args []string) int {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// After the first signal, a second one ends the program at once.
+	context.AfterFunc(ctx, stop)
+
+	root := newRoot()
+	root.SetArgs(append(impliedCommand(args[0]), args[1:]...))
+	err := root.ExecuteContext(ctx)
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil:
+		fmt.Fprintln(os.Stderr, "keelson: interrupted")
+		return int(exitInterrupted)
+	}
+	for line := range strings.Lines("keelson: " + err.Error()) {
+		fmt.Fprintln(os.Stderr, terminal.Escape(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "  ")))
+	}
+	return int(exitCannotRun)
+}
+
+// impliedCommand gives the command that the binary runs when it is linked under another name.
+func impliedCommand(program string) []string {
+	switch name := strings.TrimSuffix(filepath.Base(program), ".exe"); name {
+	case "kubeval", "kubeconform":
+		return []string{name}
+	case "kubectl-guard":
+		return []string{"guard"}
+	}
+	return []string{}
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "keelson",
+		Short:         "Tell what GitOps will do before it does it",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w\nRun '%s --help' for usage", err, cmd.CommandPath())
+	})
+	root.AddCommand(projectCommands()...)
+	root.AddCommand(manifestCommands()...)
+	root.AddCommand(clusterCommands()...)
+	return root
+}

@@ -1,0 +1,45 @@
+// Package report writes findings in the formats that people and programs read,
+// one file for each format.
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/keelson/keelson/pkg/finding"
+)
+
+// Writer writes a report in one format.
+type Writer func(w io.Writer, r finding.Report) error
+
+type format struct {
+	name  string
+	write Writer
+}
+
+func formats() []format {
+	return []format{
+		{"text", Text},
+		{"json", func(w io.Writer, r finding.Report) error { return JSON(w, r) }},
+	}
+}
+
+// Formats lists the names of the formats, for help and errors.
+func Formats() string {
+	var names []string
+	for _, f := range formats() {
+		names = append(names, f.name)
+	}
+	return strings.Join(names, ", ")
+}
+
+// For returns the writer of a format.
+func For(name string) (Writer, error) {
+	for _, f := range formats() {
+		if f.name == name {
+			return f.write, nil
+		}
+	}
+	return nil, fmt.Errorf("unknown output format %q: use one of %s", name, Formats())
+}

@@ -1,0 +1,63 @@
+package finding
+
+import "fmt"
+
+// Report is the result of a command that checks something.
+type Report struct {
+	Findings []Finding `json:"findings"`
+	Summary  Summary   `json:"summary"`
+}
+
+// Summary counts what a report covers.
+type Summary struct {
+	Clusters  int `json:"clusters,omitempty"`
+	Objects   int `json:"objects"`
+	Unchecked int `json:"unchecked"`
+	Errors    int `json:"errors"`
+	Warnings  int `json:"warnings"`
+	// KubernetesVersions and FluxVersions are the minors that were checked against.
+	KubernetesVersions []string `json:"kubernetesVersions,omitempty"`
+	FluxVersions       []string `json:"fluxVersions,omitempty"`
+}
+
+// NewReport merges the findings and adds their counts to the summary.
+func NewReport(findings []Finding, summary Summary) Report {
+	merged := append([]Finding{}, Merge(findings)...)
+	for _, f := range merged {
+		summary.Unchecked += f.Unchecked
+		switch f.Severity {
+		case Error:
+			summary.Errors++
+		case Warning:
+			summary.Warnings++
+		case Info:
+		}
+	}
+	return Report{Findings: merged, Summary: summary}
+}
+
+// Threshold is the mildest result that fails a run. Each level includes those before it.
+type Threshold string
+
+// The thresholds, from the most lenient.
+const (
+	FailOnError     Threshold = "error"
+	FailOnWarning   Threshold = "warning"
+	FailOnUnchecked Threshold = "unchecked"
+)
+
+// ParseThreshold reads a threshold by its name.
+func ParseThreshold(name string) (Threshold, error) {
+	switch t := Threshold(name); t {
+	case FailOnError, FailOnWarning, FailOnUnchecked:
+		return t, nil
+	}
+	return "", fmt.Errorf("unknown level %q: use error, warning or unchecked", name)
+}
+
+// Fails reports whether the summary reaches the threshold.
+func (s Summary) Fails(t Threshold) bool {
+	return s.Errors > 0 ||
+		s.Warnings > 0 && (t == FailOnWarning || t == FailOnUnchecked) ||
+		s.Unchecked > 0 && t == FailOnUnchecked
+}

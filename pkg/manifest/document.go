@@ -1,0 +1,153 @@
+package manifest
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// Document is one parsed YAML or JSON document, or a part of one, with its positions.
+type Document struct {
+	File string
+	Root *yaml.Node
+}
+
+// Parse reads every document of a file and leaves out the empty ones. On an
+// error, which is an [*Error], it also returns the documents that came before.
+func Parse(file string, data []byte) ([]Document, error) {
+	loader, err := yaml.NewLoader(bytes.NewReader(data))
+	if err != nil {
+		return nil, err
+	}
+	var docs []Document
+	for {
+		var node yaml.Node
+		if err := loader.Load(&node); errors.Is(err, io.EOF) {
+			return docs, nil
+		} else if err != nil {
+			return docs, syntaxError(file, err)
+		}
+		root := &node
+		if root.Kind == yaml.DocumentNode && len(root.Content) > 0 {
+			root = root.Content[0]
+		}
+		if doc := (Document{File: file, Root: root}); !doc.IsNull() {
+			docs = append(docs, doc)
+		}
+	}
+}
+
+func syntaxError(file string, err error) *Error {
+	load, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok {
+		return &Error{Position{File: file}, err.Error()}
+	}
+	message := load.Message
+	if load.ContextMsg != "" {
+		message += " " + load.ContextMsg
+	}
+	return &Error{Position{file, load.Mark.Line, load.Mark.Column}, message}
+}
+
+// Position says where the document, or this part of it, starts.
+func (d Document) Position() Position {
+	if d.Root == nil {
+		return Position{File: d.File}
+	}
+	return Position{d.File, d.Root.Line, d.Root.Column}
+}
+
+func (d Document) at(node *yaml.Node) Document {
+	if node.Kind == yaml.AliasNode {
+		node = node.Alias
+	}
+	return Document{File: d.File, Root: node}
+}
+
+func (d Document) is(kind yaml.Kind) bool { return d.Root != nil && d.Root.Kind == kind }
+
+// IsMap reports whether the document is a mapping.
+func (d Document) IsMap() bool { return d.is(yaml.MappingNode) }
+
+// IsList reports whether the document is a list.
+func (d Document) IsList() bool { return d.is(yaml.SequenceNode) }
+
+// IsNull reports whether the document is absent, empty or null.
+func (d Document) IsNull() bool {
+	return d.Root == nil || d.is(yaml.ScalarNode) && d.Root.Style == 0 && isNullWord(d.Root.Value)
+}
+
+// Text returns a scalar as it is written, less its quotes: 010 gives "010".
+func (d Document) Text() string {
+	if !d.is(yaml.ScalarNode) {
+		return ""
+	}
+	return d.Root.Value
+}
+
+// Items returns the items of a list.
+func (d Document) Items() []Document {
+	if !d.IsList() {
+		return nil
+	}
+	items := make([]Document, len(d.Root.Content))
+	for i, node := range d.Root.Content {
+		items[i] = d.at(node)
+	}
+	return items
+}
+
+// Entry is one key of a mapping and its value.
+type Entry struct {
+	Key, Value Document
+}
+
+// Entries returns a mapping's entries with merge keys (<<) expanded. A key may
+// come more than once, and then the last one counts.
+func (d Document) Entries() []Entry {
+	budget := maxMerges
+	return d.appendEntries(nil, &budget)
+}
+
+// maxMerges ends the expansion of merge keys that multiply or refer to themselves.
+// Reading such a document as a value reports it.
+const maxMerges = 1000
+
+func (d Document) appendEntries(entries []Entry, budget *int) []Entry {
+	if !d.IsMap() {
+		return entries
+	}
+	content := d.Root.Content
+	for i := 0; i+1 < len(content); i += 2 {
+		if isMergeKey(content[i]) {
+			for _, merged := range d.at(content[i+1]).mergeSources() {
+				if *budget--; *budget > 0 {
+					entries = merged.appendEntries(entries, budget)
+				}
+			}
+		}
+	}
+	for i := 0; i+1 < len(content); i += 2 {
+		if !isMergeKey(content[i]) {
+			entries = append(entries, Entry{d.at(content[i]), d.at(content[i+1])})
+		}
+	}
+	return entries
+}
+
+func isMergeKey(node *yaml.Node) bool {
+	return node.Kind == yaml.ScalarNode && node.Value == "<<" && (node.Style == 0 || node.Tag == "!!merge")
+}
+
+// mergeSources lists what the value of a merge key brings in, weakest first.
+func (d Document) mergeSources() []Document {
+	if !d.IsList() {
+		return []Document{d}
+	}
+	sources := d.Items()
+	slices.Reverse(sources)
+	return sources
+}

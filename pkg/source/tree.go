@@ -1,0 +1,173 @@
+// Package source gives read-only file trees: a folder on disk, or any other
+// file system. A tree shows files as Flux gets them: names are case-sensitive,
+// symbolic links are never followed, and nothing outside it can be reached.
+package source
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/keelson/keelson/internal/memo"
+	"github.com/keelson/keelson/pkg/manifest"
+)
+
+// MaxFileBytes is the size of the largest file that a tree reads.
+const MaxFileBytes = 64 << 20
+
+// Errors of [Tree.Read], besides [fs.ErrNotExist].
+var (
+	ErrLink     = errors.New("is a symbolic link, which Flux leaves out of its artifact")
+	ErrTooLarge = fmt.Errorf("is larger than %d MiB", MaxFileBytes>>20)
+)
+
+// Kind says what a name in a tree is.
+type Kind int
+
+// What a name can be. A name below a symbolic link is a Link too.
+const (
+	Missing Kind = iota
+	File
+	Folder
+	Link
+)
+
+// Entry is one name in a folder.
+type Entry struct {
+	Name string
+	Kind Kind
+}
+
+// Content is a file's bytes, which callers must not change, and their digest.
+type Content struct {
+	Data   []byte
+	Digest manifest.Digest
+}
+
+// Tree is a snapshot of files: it reads each file and folder once. Names are
+// clean, slash-separated and relative to the top, which is ".". It is safe for
+// concurrent use.
+type Tree struct {
+	fsys    fs.FS
+	folders memo.Map[string, result[[]Entry]]
+	files   memo.Map[string, result[Content]]
+}
+
+type result[T any] struct {
+	value T
+	err   error
+}
+
+// New makes a tree of a file system.
+func New(fsys fs.FS) *Tree { return &Tree{fsys: fsys} }
+
+// Dir makes a tree of a folder on disk.
+func Dir(dir string) (*Tree, error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	return New(root.FS()), nil
+}
+
+// List returns a folder's entries in lexical order. Callers must not change them.
+func (t *Tree) List(dir string) ([]Entry, error) {
+	r := t.folders.Get(dir, func() (r result[[]Entry]) {
+		if t.Kind(dir) != Folder {
+			r.err = &fs.PathError{Op: "list", Path: dir, Err: fs.ErrNotExist}
+			return r
+		}
+		var entries []fs.DirEntry
+		entries, r.err = fs.ReadDir(t.fsys, dir)
+		for _, e := range entries {
+			switch {
+			case e.IsDir():
+				r.value = append(r.value, Entry{e.Name(), Folder})
+			case e.Type().IsRegular():
+				r.value = append(r.value, Entry{e.Name(), File})
+			case e.Type()&fs.ModeSymlink != 0:
+				r.value = append(r.value, Entry{e.Name(), Link})
+			}
+		}
+		return r
+	})
+	return r.value, r.err
+}
+
+// Kind says what name is.
+func (t *Tree) Kind(name string) Kind {
+	if name == "." {
+		return Folder
+	}
+	if !fs.ValidPath(name) {
+		return Missing
+	}
+	dir := path.Dir(name)
+	entries, err := t.List(dir)
+	if err != nil && t.Kind(dir) == Link {
+		return Link
+	}
+	i, found := slices.BinarySearchFunc(entries, path.Base(name), func(e Entry, base string) int {
+		return strings.Compare(e.Name, base)
+	})
+	if !found {
+		return Missing
+	}
+	return entries[i].Kind
+}
+
+// Read returns a file's content.
+func (t *Tree) Read(name string) (Content, error) {
+	r := t.files.Get(name, func() result[Content] {
+		data, err := t.read(name)
+		return result[Content]{Content{data, sha256.Sum256(data)}, err}
+	})
+	return r.value, r.err
+}
+
+func (t *Tree) read(name string) ([]byte, error) {
+	refuse := func(err error) ([]byte, error) { return nil, &fs.PathError{Op: "read", Path: name, Err: err} }
+	switch t.Kind(name) {
+	case Link:
+		return refuse(ErrLink)
+	case Missing, Folder:
+		return refuse(fs.ErrNotExist)
+	case File:
+	}
+	if info, err := fs.Stat(t.fsys, name); err == nil && info.Size() > MaxFileBytes {
+		return refuse(ErrTooLarge)
+	}
+	return fs.ReadFile(t.fsys, name)
+}
+
+// Documents parses a YAML or JSON file.
+func (t *Tree) Documents(name string) ([]manifest.Document, error) {
+	content, err := t.Read(name)
+	if err != nil {
+		return nil, err
+	}
+	return manifest.Parse(name, content.Data)
+}
+
+// Walk visits everything below dir in lexical order, but for .git folders.
+// It enters a folder only if visit returns true for it.
+func (t *Tree) Walk(dir string, visit func(name string, kind Kind) bool) error {
+	entries, err := t.List(dir)
+	if err != nil {
+		return err
+	}
+	for _, e := range entries {
+		name := path.Join(dir, e.Name)
+		if e.Name != ".git" && visit(name, e.Kind) && e.Kind == Folder {
+			if err := t.Walk(name, visit); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

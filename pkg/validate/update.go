@@ -1,0 +1,179 @@
+package validate
+
+import (
+	"encoding/base64"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/keelson/keelson/internal/apiserver"
+	"github.com/keelson/keelson/pkg/finding"
+	"github.com/keelson/keelson/pkg/manifest"
+	"github.com/keelson/keelson/pkg/schema"
+)
+
+// Update says what the server would answer if object were applied over old.
+//
+// An old with a metadata.uid or resourceVersion is taken as the live object,
+// and the apply removes none of its fields. Any other old is the manifest that
+// was applied before: the live object is then that manifest with the server's
+// defaults and allocations, a claim being bound, and the apply removes the
+// fields that old has and object lacks.
+//
+// A change that the server refuses although the result could be created has
+// the code [ImmutableField]. A clash with a field that stays in the live object
+// has [InvalidUpdate]. What [Validator.Object] also reports keeps its code,
+// unless the server lets it pass because old already had it.
+func (v *Validator) Update(old, object manifest.Object, crds *schema.CRDs) Problems {
+	return v.run(object, crds, func(r *rules, object manifest.Object) (Problems, error) {
+		problems := v.checkShape(r, object, false)
+		if r.server == nil {
+			return problems, nil
+		}
+		onUpdate, onCreate, err := v.askUpdate(r, old, object)
+		if err != nil {
+			return problems, err
+		}
+		alone, err := r.server.Create(object)
+		if err != nil {
+			return problems, err
+		}
+		own, merged := errorSet(alone.Errors), errorSet(onCreate.Errors)
+		var refusals Problems
+		ownErrors := apiserver.Answer{BadValues: alone.BadValues}
+		for _, err := range onUpdate.Errors {
+			if own[keyOfError(err)] {
+				ownErrors.Errors = append(ownErrors.Errors, err)
+			} else if !isSkipNotice(err) && len(refusals) < maxErrors {
+				refusals = append(refusals, explainRefusal(err, merged[keyOfError(err)], old, object, r))
+			}
+		}
+		problems = explain(problems, ownErrors, object, r)
+		causes := newCauses(problems)
+		return append(problems, slices.DeleteFunc(refusals, func(p Problem) bool { return causes.holds(p.Path) })...), nil
+	})
+}
+
+// askUpdate returns the answers to the update, and to a create of the object that it would give.
+func (v *Validator) askUpdate(r *rules, old, object manifest.Object) (onUpdate, onCreate apiserver.Answer, err error) {
+	live, applied := old.With(object.APIVersion(), "apiVersion"), manifest.Object(nil)
+	if old.Text("metadata", "uid") == "" && old.Text("metadata", "resourceVersion") == "" {
+		applied = v.asSent(live)
+		if live, err = r.server.Live(applied); err != nil {
+			return onUpdate, onCreate, err
+		}
+	}
+	merged, _ := merge(r.shape, map[string]any(live), map[string]any(applied.Without("status")), map[string]any(v.asSent(object))).(map[string]any)
+	if onUpdate, err = r.server.Update(live, merged); err != nil || len(onUpdate.Errors) == 0 {
+		return onUpdate, onCreate, err
+	}
+	onCreate, err = r.server.Create(merged)
+	return onUpdate, onCreate, err
+}
+
+// asSent moves a Secret's stringData into data as Flux does, which lets an apply remove a key.
+func (v *Validator) asSent(object manifest.Object) manifest.Object {
+	plain := object.Map("stringData")
+	if v.applier != Flux || !object.ID().Is("", "Secret") || len(plain) == 0 {
+		return object
+	}
+	data := map[string]any{}
+	maps.Copy(data, object.Map("data"))
+	for key := range plain {
+		data[key] = base64.StdEncoding.EncodeToString([]byte(plain.Text(key)))
+	}
+	return object.Without("stringData").With(data, "data")
+}
+
+// merge is server-side apply with one field manager, which applied before and now applies next.
+func merge(shape *schema.Shape, live, before, next any) any {
+	if shape == nil || shape.Atomic || typeOf(live) != typeOf(next) {
+		return next
+	}
+	switch next := next.(type) {
+	case map[string]any:
+		liveFields, _ := live.(map[string]any)
+		owned, _ := before.(map[string]any)
+		merged := make(map[string]any, len(liveFields))
+		for key, value := range liveFields {
+			if owned[key] == nil {
+				merged[key] = value
+			}
+		}
+		for key, value := range next {
+			child := shape.Field(key)
+			if shape.Type == schema.Any {
+				child = shape
+			}
+			if value != nil || merged[key] == nil {
+				merged[key] = merge(child, liveFields[key], owned[key], value)
+			}
+		}
+		return merged
+	case []any:
+		if shape.Set || len(shape.Keys) > 0 {
+			return mergeItems(shape, live.([]any), before, next)
+		}
+	}
+	return next
+}
+
+func mergeItems(list *schema.Shape, live []any, before any, next []any) []any {
+	byKey := func(value any) map[itemKey]any {
+		items, _ := value.([]any)
+		index := make(map[itemKey]any, len(items))
+		for _, item := range items {
+			key, _ := keyOf(list, item)
+			index[key] = item
+		}
+		return index
+	}
+	liveItems, owned, written := byKey(live), byKey(before), byKey(next)
+	merged := make([]any, 0, len(next))
+	for _, item := range next {
+		key, _ := keyOf(list, item)
+		merged = append(merged, merge(list.Elem, liveItems[key], owned[key], item))
+	}
+	for _, item := range live {
+		if key, _ := keyOf(list, item); owned[key] == nil && written[key] == nil {
+			merged = append(merged, item)
+		}
+	}
+	return merged
+}
+
+type errorKey struct {
+	kind          field.ErrorType
+	field, detail string
+}
+
+func keyOfError(err *field.Error) errorKey { return errorKey{err.Type, err.Field, err.Detail} }
+
+func errorSet(errs field.ErrorList) map[errorKey]bool {
+	set := make(map[errorKey]bool, len(errs))
+	for _, err := range errs {
+		set[keyOfError(err)] = true
+	}
+	return set
+}
+
+// explainRefusal words an error that only the update has. clashes says that its result could not be created either.
+func explainRefusal(err *field.Error, clashes bool, old, object manifest.Object, r *rules) Problem {
+	if clashes {
+		problem := explainError(err, object, r)
+		problem.Code = InvalidUpdate
+		problem.Hint = "the live object keeps a field that this manifest does not set: remove it there first, or recreate the object"
+		return problem
+	}
+	path := locate(err.Field, nil, object, r.shape)
+	message := subject(path) + " cannot be changed"
+	if from, to := showAt(old, path), showAt(object, path); from != "" && to != "" {
+		message += " from" + from + " to" + to
+	}
+	// Some errors go on with a diff of the two objects.
+	if detail := firstLine(err.Detail); detail != "" && detail != "field is immutable" {
+		message += ": " + detail
+	}
+	return Problem{finding.Error, ImmutableField, path, message, "keep the old value, or delete and recreate the object"}
+}

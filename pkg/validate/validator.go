@@ -1,0 +1,130 @@
+package validate
+
+import (
+	"fmt"
+
+	"github.com/keelson/keelson/internal/apiserver"
+	"github.com/keelson/keelson/internal/memo"
+	"github.com/keelson/keelson/pkg/finding"
+	"github.com/keelson/keelson/pkg/manifest"
+	"github.com/keelson/keelson/pkg/schema"
+)
+
+// Applier is the program that sends objects to the server.
+type Applier int
+
+const (
+	// Kubectl sends an object as it is written. One with only a generateName is created, not applied.
+	Kubectl Applier = iota
+	// Flux is kustomize-controller, which removes status and passes most built-in kinds through their Go types.
+	Flux
+)
+
+// Validator checks objects against one Kubernetes minor. It is safe for
+// concurrent use, never changes its input, and compiles each CRD once,
+// whatever the number of sets that hold it.
+type Validator struct {
+	minor   schema.Minor
+	applier Applier
+
+	builtins memo.Map[*schema.Builtin, *rules]
+	customs  memo.Recent[customKey, *rules]
+}
+
+type customKey struct {
+	crd     manifest.Digest
+	version string
+}
+
+// compiledCRDs bounds the memory that a long-lived validator holds.
+const compiledCRDs = 2048
+
+// New returns a validator. It does no work until the first object.
+func New(minor schema.Minor, applier Applier) *Validator {
+	return &Validator{minor: minor, applier: applier, customs: memo.Recent[customKey, *rules]{Limit: compiledCRDs}}
+}
+
+// Object says what the server would answer if the object were applied to a
+// cluster that has the given CRDs and does not have the object.
+func (v *Validator) Object(object manifest.Object, crds *schema.CRDs) Problems {
+	return v.run(object, crds, func(r *rules, sent manifest.Object) (Problems, error) { return v.create(r, sent) })
+}
+
+// run finds the rules for an object and applies check to it, under the minor's feature gates.
+func (v *Validator) run(object manifest.Object, crds *schema.CRDs, check func(*rules, manifest.Object) (Problems, error)) (problems Problems) {
+	failed := func(cause any) Problems {
+		if object.Kind() == "Secret" {
+			cause = "the cause is not shown for a Secret"
+		}
+		return Problems{refusal(RulesFailed, nil, fmt.Sprintf("the API server's code fails on this object: %v", cause), "")}
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			problems = failed(cause)
+		}
+	}()
+	if problems = checkEnvelope(object); problems != nil {
+		return problems
+	}
+	var checkErr error
+	err := apiserver.Emulate(int(v.minor), func() {
+		r := v.rulesFor(object, crds)
+		if r.problem != nil {
+			problems = Problems{*r.problem}
+			return
+		}
+		if v.applier == Flux && !schema.IsCRD(object) {
+			object = object.Without("status")
+		}
+		problems, checkErr = check(r, object)
+	})
+	if err != nil {
+		return failed(err)
+	}
+	if checkErr != nil {
+		problems = append(problems, failed(checkErr)...)
+	}
+	return problems.sorted()
+}
+
+func checkEnvelope(object manifest.Object) (problems Problems) {
+	for _, key := range []string{"apiVersion", "kind"} {
+		if object.Text(key) != "" {
+			continue
+		}
+		problem := refusal(MissingField, manifest.Keys(key), key+" is required", "")
+		for written := range object {
+			if finding.Closest(written, []string{key}) != "" {
+				problem.Hint = "did you mean " + key + " where it says " + written + "?"
+			}
+		}
+		problems = append(problems, problem)
+	}
+	return problems
+}
+
+// create goes on after a wrong type or an unknown field, where the server would stop, to report all that it can.
+func (v *Validator) create(r *rules, object manifest.Object) (Problems, error) {
+	generated := object.Name() == "" && object.Text("metadata", "generateName") != ""
+	created := generated && v.applier == Kubectl
+	problems := v.checkShape(r, object, created)
+	if generated && !created {
+		problems = append(problems, refusal(MissingField, manifest.Keys("metadata", "name"), "name is required: Flux cannot apply a generateName", ""))
+	}
+	if !created && len(object.List("metadata", "managedFields")) > 0 {
+		problems = append(problems, refusal(ForbiddenField, manifest.Keys("metadata", "managedFields"), "an applied object must not have managedFields", "remove them"))
+	}
+	problems = append(problems, r.warnings...)
+	if r.server == nil {
+		return problems, nil
+	}
+	answer, err := r.server.Create(object)
+	problems = explain(problems, answer, object, r)
+	if r.crd == nil {
+		problems = appendSuspicious(problems, object)
+	}
+	if problems.Refused() {
+		return problems, nil // a value that was reported is the likely cause of any error
+	}
+	return problems, err
+}

@@ -32,6 +32,7 @@ type ConfigSpec struct {
 	Dialect         Dialect  `key:"dialect" enum:"opt-in|opt-out" doc:"opt-in: a cluster gets the templates that it lists. opt-out: it gets all that it does not disable."`
 	TargetNamespace *bool    `key:"target_namespace" doc:"Whether Flux moves every object into its kustomization's namespace. Default: true for opt-out, false for opt-in."`
 	PathPrefix      string   `key:"path_prefix" doc:"The project's folder within its Git repository or OCI artifact, if it is not the top."`
+	OutputDir       string   `key:"output_dir" doc:"Where generate writes and plan looks for committed output, relative to the project. Default: generated."`
 	Defaults        Defaults `key:"defaults,optin" doc:"Defaults for every cluster."`
 	TemplateSources Any      `key:"template_sources" ignored:"download templates"`
 	FluxNamespace   Any      `key:"flux_namespace" ignored:"read it here, nor does Kustodian (set spec.defaults.flux_namespace)"`
@@ -39,11 +40,29 @@ type ConfigSpec struct {
 }
 
 func (s *ConfigSpec) check(d *decoder, doc manifest.Document) {
-	if s.PathPrefix = path.Clean(s.PathPrefix); !fs.ValidPath(s.PathPrefix) {
-		d.report(finding.Error, InvalidPath, doc.Field("path_prefix"), "write a folder below the top of the source, such as deploy/fleet",
-			"path_prefix must be relative and stay inside the source")
-		s.PathPrefix = "."
+	for key, dir := range map[string]*string{"path_prefix": &s.PathPrefix, "output_dir": &s.OutputDir} {
+		if *dir != "" {
+			*dir = path.Clean(*dir)
+		}
+		if *dir != "" && !fs.ValidPath(*dir) {
+			d.report(finding.Error, InvalidPath, doc.Field(key), "write a relative path without .., such as deploy/fleet", "%s leads out of its folder", key)
+			*dir = ""
+		}
 	}
+}
+
+// OutputDir returns the folder of generated output, from the top of the project.
+func (p *Project) OutputDir() string { return cmp.Or(p.Config.Spec.OutputDir, "generated") }
+
+// Inputs returns the files and folders that the project is read from, whether they exist or not.
+func (p *Project) Inputs() []string {
+	inputs := []string{File, "templates", "clusters", "profiles"}
+	for _, t := range p.Templates {
+		for _, k := range t.Spec.Kustomizations {
+			inputs = append(inputs, k.Dir)
+		}
+	}
+	return inputs
 }
 
 // Defaults are taken from the cluster, else the project, else built in.

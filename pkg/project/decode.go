@@ -25,8 +25,9 @@ type notes struct {
 // goes on; a value that is wrong stays zero.
 type decoder struct {
 	notes
-	here   Place // its path is a stack, so clone it to keep it
-	values int
+	here       Place // its path is a stack, so clone it to keep it
+	values     int
+	overflowed bool
 }
 
 // checker is a type with rules that tags cannot state. They run once it is filled.
@@ -71,7 +72,8 @@ func (d *decoder) below(step manifest.Step, doc manifest.Document, v reflect.Val
 // decode fills v, and reports whether doc has the right type.
 func (d *decoder) decode(doc manifest.Document, v reflect.Value, f *field) bool {
 	if d.values++; d.values > maxValues {
-		if d.values == maxValues+1 {
+		if !d.overflowed {
+			d.overflowed = true
 			d.report(finding.Error, InvalidProject, doc, "use fewer aliases", "the file expands to more than %d values", maxValues)
 		}
 		return false

@@ -1,0 +1,27 @@
+package diagram
+
+import (
+	"fmt"
+	"strings"
+)
+
+// dot draws for Graphviz, with arrows that point in the order of deployment.
+func dot(b *strings.Builder, graphs []Graph) {
+	b.WriteString("digraph fleet {\n  rankdir=LR\n  node [shape=box]\n")
+	for c, g := range graphs {
+		fmt.Fprintf(b, "  subgraph cluster_%d {\n    label=%q\n", c, g.Cluster)
+		index := g.indices()
+		for i, n := range g.Nodes {
+			style := ""
+			if n.State != Enabled {
+				style = ", style=dashed"
+			}
+			fmt.Fprintf(b, "    c%dn%d [label=%q%s]\n", c, i, n.label(), style)
+			for _, id := range n.DependsOn {
+				fmt.Fprintf(b, "    c%dn%d -> c%dn%d\n", c, index[id], c, i)
+			}
+		}
+		b.WriteString("  }\n")
+	}
+	b.WriteString("}\n")
+}

@@ -1,0 +1,215 @@
+package generate
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/keelson/keelson/pkg/finding"
+	"github.com/keelson/keelson/pkg/manifest"
+	"github.com/keelson/keelson/pkg/project"
+)
+
+// protection is what a policy comes to for one kustomization's manifests.
+type protection struct {
+	// patches come after the mark patch: for CRDs and HelmReleases.
+	patches []any
+	// holders has one object that is preserved, or makes some, for each namespace as it is written.
+	holders map[string]Manifest
+	// custom has one object of each preserved custom kind.
+	custom []Manifest
+	// claimers are the StatefulSets whose claims are to stay.
+	claimers []Manifest
+	releases []Manifest
+}
+
+// protect works out the patches that depend on the manifests, and adds the
+// faults that do not depend on values to the survey's findings.
+func (g *Generator) protect(u *project.Unit, s *survey) protection {
+	policy := u.Preservation
+	if len(policy.Kinds()) == 0 {
+		return protection{}
+	}
+	pr := protection{holders: map[string]Manifest{}}
+	for _, m := range s.Objects {
+		s.Findings = append(s.Findings, pr.add(policy, m)...)
+	}
+	var crds []string
+	for _, crd := range s.crds {
+		if policy.Preserves(definedKind(crd)) {
+			crds = append(crds, crd.PatchName)
+		}
+	}
+	if len(crds) > 0 {
+		pr.patches = append(pr.patches, g.mark(pruneKey, "disabled", map[string]any{"kind": kindCRD, "name": anyOf(crds)}))
+	}
+	if s.Unknown {
+		// There may be HelmReleases. One with post-renderers of its own fails the build, which loses nothing.
+		pr.patches = append(pr.patches, g.keepPatch(policy.Kinds(), nil, false))
+		return pr
+	}
+	patches, findings := g.keepPatches(policy.Kinds(), pr.releases)
+	pr.patches, s.Findings = append(pr.patches, patches...), append(s.Findings, findings...)
+	return pr
+}
+
+func definedKind(crd Manifest) string { return crd.Text("spec", "names", "kind") }
+
+func (pr *protection) add(policy project.Preservation, m Manifest) []finding.Finding {
+	const forceKey = kustomizeGroup + "/force"
+	namespace := m.Namespace()
+	switch id := m.ID(); {
+	case policy.Preserves(id.Kind) && marked(m.Object):
+		if isCustom(id.Kind) && !slices.ContainsFunc(pr.custom, func(o Manifest) bool { return o.Kind() == id.Kind }) {
+			pr.custom = append(pr.custom, m)
+		}
+		if flagged(m.Object, forceKey, "enabled") {
+			return []finding.Finding{m.report(finding.Error, BrokenPreservation, manifest.Keys("metadata", "annotations", forceKey),
+				"remove it, or leave this kind out of the policy", "force lets Flux delete this preserved object in order to recreate it")}
+		}
+	case id.Is(helmGroup, "HelmRelease"):
+		pr.releases = append(pr.releases, m)
+		namespace = cmp.Or(m.Text("spec", "targetNamespace"), namespace)
+	case id.Is("apps", "StatefulSet") && policy.Preserves(kindClaim) && len(m.List("spec", "volumeClaimTemplates")) > 0:
+		pr.claimers = append(pr.claimers, m)
+	case id.Is(kustomizeGroup, "Kustomization") && m.Bool("spec", "prune") && !marked(m.Object):
+		return []finding.Finding{m.report(finding.Warning, UnprovenPreservation, manifest.Keys("spec", "prune"),
+			"make it a kustomization of the template, or give it deletionPolicy: Orphan",
+			"preservation does not reach the objects of a nested Flux Kustomization")}
+	default:
+		return nil
+	}
+	if _, held := pr.holders[namespace]; !held && namespace != "" {
+		pr.holders[namespace] = m
+	}
+	return nil
+}
+
+// keepPatches names HelmReleases only if some have post-renderers and some do not.
+func (g *Generator) keepPatches(kinds []string, releases []Manifest) (patches []any, findings []finding.Finding) {
+	names := map[bool][]string{}
+	for _, m := range releases {
+		haveList := m.Get("spec", "postRenderers") != nil
+		if slices.Contains(names[!haveList], m.PatchName) {
+			findings = append(findings, m.report(finding.Error, BrokenPreservation, manifest.Keys("spec", "postRenderers"),
+				"add postRenderers: [] to the one that has none", "only one of two HelmReleases of this name has post-renderers, and a patch cannot tell them apart"))
+		}
+		names[haveList] = append(names[haveList], m.PatchName)
+	}
+	for _, haveList := range []bool{false, true} {
+		switch {
+		case len(names[haveList]) == 0:
+		case len(names) == 1:
+			patches = append(patches, g.keepPatch(kinds, nil, haveList))
+		default:
+			patches = append(patches, g.keepPatch(kinds, names[haveList], haveList))
+		}
+	}
+	return patches, findings
+}
+
+// declared is a Namespace or a CRD, and the unit that deploys it.
+type declared struct {
+	Manifest
+	by *part
+}
+
+// checkPreservation reports the policies of the cluster that cannot hold.
+func (r *Result) checkPreservation(parts []*part) {
+	prunable, crds := map[string]declared{}, map[string][]declared{}
+	for _, p := range parts {
+		for _, m := range p.survey.namespaces {
+			if p.prunes(m) {
+				prunable[p.expand(m.Name())] = declared{m, p}
+			}
+		}
+		for _, m := range p.survey.crds {
+			crds[definedKind(m)] = append(crds[definedKind(m)], declared{m, p})
+		}
+	}
+	for _, p := range parts {
+		if len(p.Preservation.Kinds()) == 0 {
+			continue
+		}
+		p.checkOwnPolicy()
+		p.checkCustomKinds(crds)
+		for written, held := range p.survey.protection.holders {
+			if namespace, found := prunable[p.expand(written)]; found {
+				p.reportPrunable(namespace, held.Kind(), "any mode but none")
+			}
+		}
+	}
+}
+
+func (p *part) prunes(m Manifest) bool { return *p.Settings.Prune && !marked(m.Object) }
+
+func (p *part) reportPrunable(owner declared, heldKind, policy string) {
+	f := owner.report(finding.Error, BrokenPreservation, manifest.Keys("metadata", "name"),
+		fmt.Sprintf("annotate it with %s: disabled, or give %s %s", pruneKey, owner.by.ID(), policy),
+		fmt.Sprintf("%s can prune this %s, which would delete what %s preserves in its %s", owner.by.ID(), owner.Kind(), p.ID(), heldKind))
+	f.Object.Name, f.SetAt = owner.by.expand(owner.Name()), owner.by.Where("preservation", "mode").Position()
+	p.result.add(f)
+}
+
+func (p *part) checkOwnPolicy() {
+	if *p.Settings.Force {
+		p.result.add(p.Where("force").Report(finding.Error, BrokenPreservation,
+			"annotate only the objects that need it with "+kustomizeGroup+"/force: enabled, or set preservation mode none",
+			"force lets Flux delete what %s preserves in order to recreate it", p.ID()))
+	}
+	for _, m := range p.survey.protection.claimers {
+		field := []string{"spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted"}
+		if p.expand(m.Text(field...)) == "Delete" {
+			p.result.add(m.report(finding.Error, BrokenPreservation, manifest.Keys(field...), "set it to Retain, or set preservation mode none",
+				"Kubernetes deletes this StatefulSet's claims with it, although the policy preserves claims"))
+		}
+	}
+}
+
+// checkCustomKinds follows each preserved custom kind to its CRD.
+func (p *part) checkCustomKinds(crds map[string][]declared) {
+	pr := &p.survey.protection
+	for _, kind := range p.Preservation.Kinds() {
+		if !isCustom(kind) {
+			continue
+		}
+		i := slices.IndexFunc(pr.custom, func(m Manifest) bool { return m.Kind() == kind })
+		if i < 0 && len(crds[kind]) == 0 {
+			p.checkSpelling(kind)
+		}
+		if i >= 0 && len(crds[kind]) == 0 {
+			f := p.Where("preservation", "keep_resources").Report(finding.Info, UnprovenPreservation, "make sure that whatever installs it keeps it",
+				"no manifest of this cluster has the CRD of %s; if it is deleted, the preserved objects go too", kind)
+			f.Unchecked = 1
+			p.result.add(f)
+		}
+		for _, crd := range crds[kind] {
+			held := len(pr.releases) > 0 || i >= 0 && pr.custom[i].ID().Group == crd.Text("spec", "group")
+			if held && crd.by.prunes(crd.Manifest) && !crd.by.Preservation.Preserves(kind) {
+				p.reportPrunable(crd, kind, "a custom policy that keeps "+kind)
+			}
+		}
+	}
+}
+
+// checkSpelling reports a kept kind that nothing has, if it is close to one that exists.
+func (p *part) checkSpelling(kind string) {
+	kinds := slices.Collect(maps.Keys(wellKnown()))
+	for _, m := range p.survey.Objects {
+		kinds = append(kinds, m.Kind())
+	}
+	meant := finding.Closest(kind, kinds)
+	if kind == "PVC" {
+		meant = kindClaim
+	}
+	if meant == "" || p.Preservation.Preserves(meant) {
+		return
+	}
+	severity := finding.Error
+	if p.survey.Unknown || len(p.survey.protection.releases) > 0 {
+		severity = finding.Warning // a chart may have the kind
+	}
+	p.result.add(p.Where("preservation", "keep_resources").Report(severity, BrokenPreservation, "did you mean "+meant+"?",
+		"no manifest has the kind %s, so it preserves nothing", kind))
+}

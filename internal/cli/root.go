@@ -42,7 +42,7 @@ func Main(args []string) int {
 	// After the first signal, a second one ends the program at once.
 	context.AfterFunc(ctx, stop)
 
-	root := newRoot()
+	root, stderr := newRoot(), os.Stderr
 	root.SetArgs(append(impliedCommand(args[0]), args[1:]...))
 	err := root.ExecuteContext(ctx)
 	if code, ok := errors.AsType[exitCode](err); ok {
@@ -52,11 +52,11 @@ func Main(args []string) int {
 	case err == nil:
 		return 0
 	case ctx.Err() != nil:
-		fmt.Fprintln(os.Stderr, "keelson: interrupted")
+		fmt.Fprintln(stderr, "keelson: interrupted")
 		return int(exitInterrupted)
 	}
 	for line := range strings.Lines("keelson: " + err.Error()) {
-		fmt.Fprintln(os.Stderr, terminal.Escape(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "  ")))
+		fmt.Fprintln(stderr, terminal.Escape(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "  ")))
 	}
 	return int(exitCannotRun)
 }
@@ -82,6 +82,7 @@ func newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nRun '%s --help' for usage", err, cmd.CommandPath())
 	})
+	root.AddCommand(newCheck(), newRender())
 	root.AddCommand(projectCommands()...)
 	root.AddCommand(manifestCommands()...)
 	root.AddCommand(clusterCommands()...)

@@ -43,8 +43,28 @@ func (p *Progress) Printf(format string, args ...any) {
 func (p *Progress) Clear() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.erase()
+}
+
+func (p *Progress) erase() {
 	if p.shown {
 		p.shown = false
 		_, _ = fmt.Fprint(p.w, "\r\x1b[K")
 	}
+}
+
+// Around returns a writer that erases the line before it writes, for results
+// that may go to the same terminal.
+func (p *Progress) Around(w io.Writer) io.Writer { return around{p, w} }
+
+type around struct {
+	progress *Progress
+	w        io.Writer
+}
+
+func (a around) Write(data []byte) (int, error) {
+	a.progress.mu.Lock()
+	defer a.progress.mu.Unlock()
+	a.progress.erase()
+	return a.w.Write(data)
 }

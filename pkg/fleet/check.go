@@ -1,0 +1,124 @@
+package fleet
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/keelson/keelson/pkg/finding"
+	"github.com/keelson/keelson/pkg/manifest"
+	"github.com/keelson/keelson/pkg/render"
+	"github.com/keelson/keelson/pkg/schema"
+)
+
+// The codes of the checks that look across objects.
+const (
+	MissingDependency finding.Code = "missing-dependency"
+	DependencyCycle   finding.Code = "dependency-cycle"
+	DuplicateObject   finding.Code = "duplicate-object"
+	MissingNamespace  finding.Code = "missing-namespace"
+	NoNamespace       finding.Code = "no-namespace"
+	TypeChanged       finding.Code = "type-changed"
+	EmptyCluster      finding.Code = "empty-cluster"
+	UnusedSync        finding.Code = "unused-sync"
+)
+
+// Check renders every cluster, validates each object as its API server would,
+// and checks the objects against each other.
+func (f *Fleet) Check(ctx context.Context) (finding.Report, error) {
+	findings := slices.Clone(f.Findings)
+	summary := finding.Summary{Clusters: len(f.Clusters)}
+	minors, fluxes := map[schema.Minor]bool{}, map[render.FluxVersion]bool{}
+	// Validators of different minors take turns, so the clusters of one go together.
+	clusters := slices.Clone(f.Clusters)
+	slices.SortStableFunc(clusters, func(a, b Cluster) int { return int(a.Kubernetes - b.Kubernetes) })
+	err := f.each(ctx, clusters, func(r *Rendered) func() error {
+		found := f.CheckCluster(ctx, r)
+		objects, minor, flux := len(r.Objects()), r.Kubernetes, r.Flux
+		return func() error {
+			findings = append(findings, found...)
+			summary.Objects += objects
+			minors[minor], fluxes[flux] = true, true
+			return nil
+		}
+	})
+	if err != nil {
+		return finding.Report{}, err
+	}
+	for _, minor := range slices.Sorted(maps.Keys(minors)) {
+		summary.KubernetesVersions = append(summary.KubernetesVersions, minor.String())
+	}
+	for _, flux := range slices.Sorted(maps.Keys(fluxes)) {
+		summary.FluxVersions = append(summary.FluxVersions, flux.String())
+	}
+	return finding.NewReport(findings, summary), nil
+}
+
+// CheckCluster returns all findings of one rendered cluster. If ctx ends, they are incomplete.
+func (f *Fleet) CheckCluster(ctx context.Context, r *Rendered) []finding.Finding {
+	c := f.inspect(r)
+	return append(r.Findings(), r.attribute(slices.Concat(
+		c.validate(ctx),
+		c.dependencies(),
+		c.duplicates(),
+		c.namespaces(),
+		c.emptiness(),
+	))...)
+}
+
+// inspection is a rendered cluster with the schemas that it has.
+type inspection struct {
+	*Rendered
+	judge   *judge
+	objects []*render.Object
+	// crds has a set for each cluster that owners apply to.
+	crds map[string]*schema.CRDs
+}
+
+func (f *Fleet) inspect(r *Rendered) *inspection {
+	c := &inspection{Rendered: r, judge: f.judge, objects: r.Objects(), crds: map[string]*schema.CRDs{}}
+	for _, owner := range r.Owners {
+		if c.crds[owner.Target] == nil {
+			c.crds[owner.Target] = f.CRDs(r, owner.Target)
+		}
+	}
+	return c
+}
+
+// CRDs returns the definitions that a rendered cluster has, or the other cluster
+// that target names: its own, over those of the options, over Flux's.
+func (f *Fleet) CRDs(r *Rendered, target string) *schema.CRDs {
+	var own []*schema.CRD
+	for _, object := range r.List(target, "apiextensions.k8s.io", "CustomResourceDefinition") {
+		if schema.IsCRD(object.Data) {
+			own = append(own, schema.NewCRD(object.Data, object.Digest))
+		}
+	}
+	return f.judge.base.With(own...)
+}
+
+// liveID gives an object's identity in the cluster, which ignores the namespace of a kind that has none.
+func (c *inspection) liveID(object *render.Object) manifest.ID {
+	return LiveID(object, c.crds[object.Owner.Target])
+}
+
+// LiveID gives an object's identity in a cluster with the given CRDs. The
+// server ignores the namespace that kustomize may put on a kind that has none.
+func LiveID(object *render.Object, crds *schema.CRDs) manifest.ID {
+	id := object.Ref.ID()
+	if namespaced, known := crds.Namespaced(id.Group, id.Kind); known && !namespaced {
+		id.Namespace = ""
+	}
+	return id
+}
+
+// emptiness keeps a cluster with nothing in it from passing as checked.
+func (c *inspection) emptiness() []finding.Finding {
+	root := c.Owners[0]
+	if len(c.objects) > 0 || root.State == render.Failed || len(c.Start.Before) > 0 {
+		return nil
+	}
+	f := root.Finding(finding.Error, EmptyCluster, manifest.Keys("spec", "path"), "Flux would apply nothing to this cluster")
+	f.Hint = "check the entry folder, and that no .sourceignore excludes it"
+	return []finding.Finding{f}
+}

@@ -1,0 +1,164 @@
+// Package fleet finds the clusters of a repository and runs the stages over
+// them in parallel, doing equal work once. It builds on packages render and validate.
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/keelson/keelson/internal/parallel"
+	"github.com/keelson/keelson/pkg/finding"
+	"github.com/keelson/keelson/pkg/manifest"
+	"github.com/keelson/keelson/pkg/render"
+	"github.com/keelson/keelson/pkg/schema"
+	"github.com/keelson/keelson/pkg/source"
+)
+
+// Options say which clusters to take, and what to assume about them. The zero
+// value takes every cluster as its own files describe it.
+type Options struct {
+	// Clusters selects by name, and Paths by entry folder. Give at most one of them.
+	Clusters, Paths []string
+	// Kubernetes overrides each cluster's own version.
+	Kubernetes schema.Minor
+	// CRDs are installed by other means than the repository.
+	CRDs   []*schema.CRD
+	Render render.Options
+	// Progress, if set, is called from any goroutine as each cluster starts.
+	Progress func(done, total int, cluster string)
+}
+
+// Cluster is one cluster of a fleet, not yet rendered.
+type Cluster struct {
+	Name string
+	// Kubernetes is the minor that its objects are checked against.
+	Kubernetes schema.Minor
+	// Start prepares it for rendering, which may be costly.
+	Start func() Start
+}
+
+// Start is what is known of a cluster before it is rendered.
+type Start struct {
+	render.Root
+	// Before holds what is wrong, or cannot be checked, already.
+	Before []finding.Finding
+	// Outside lists dependencies that are declared to be outside the repository, and are reported in Before.
+	Outside []manifest.ID
+}
+
+// Fleet is the selected clusters of one tree.
+type Fleet struct {
+	Clusters []Cluster
+	// Findings concern the repository, and no single cluster.
+	Findings []finding.Finding
+
+	opts     Options
+	renderer *render.Renderer
+	judge    *judge
+}
+
+// Open finds the clusters of a tree. It is an error, [ErrNoClusters], if there are none.
+func Open(tree *source.Tree, opts Options) (*Fleet, error) {
+	if len(opts.Clusters) > 0 && len(opts.Paths) > 0 {
+		return nil, errors.New("select clusters by name or by path, not both")
+	}
+	return (&Fleet{opts: opts, renderer: render.New(opts.Render), judge: newJudge(opts.CRDs)}).At(tree)
+}
+
+// At opens another tree, such as another revision, with the same options. The
+// two fleets share all work that is equal.
+func (f *Fleet) At(tree *source.Tree) (*Fleet, error) {
+	other := &Fleet{opts: f.opts, renderer: f.renderer, judge: f.judge}
+	var err error
+	if other.Clusters, other.Findings, err = discover(tree, f.opts.Paths); err != nil {
+		return nil, err
+	}
+	if other.Clusters, err = selectByName(other.Clusters, f.opts.Clusters); err != nil {
+		return nil, err
+	}
+	for i, c := range other.Clusters {
+		other.Clusters[i].Kubernetes = cmp.Or(f.opts.Kubernetes, c.Kubernetes, schema.Newest())
+	}
+	return other, nil
+}
+
+func selectByName(clusters []Cluster, wanted []string) ([]Cluster, error) {
+	if len(wanted) == 0 {
+		return clusters, nil
+	}
+	names := make([]string, len(clusters))
+	for i, c := range clusters {
+		names[i] = c.Name
+	}
+	for _, name := range wanted {
+		if slices.Contains(names, name) {
+			continue
+		}
+		if near := finding.Closest(name, names); near != "" {
+			return nil, fmt.Errorf("there is no cluster %q; did you mean %s?", name, near)
+		}
+		return nil, fmt.Errorf("there is no cluster %q; there are: %s", name, strings.Join(names, ", "))
+	}
+	return slices.DeleteFunc(clusters, func(c Cluster) bool { return !slices.Contains(wanted, c.Name) }), nil
+}
+
+// Rendered is a cluster with all that Flux applies to it.
+type Rendered struct {
+	*render.Cluster
+	Kubernetes schema.Minor
+	Start      Start
+}
+
+// Findings returns what went wrong, or was left out, up to and in rendering.
+func (r *Rendered) Findings() []finding.Finding {
+	return r.attribute(slices.Concat(r.Start.Before, r.Cluster.Findings()))
+}
+
+// attribute names the cluster in findings, and takes Secrets' values out of them.
+func (r *Rendered) attribute(findings []finding.Finding) []finding.Finding {
+	clusters, hide := []string{r.Name}, r.Redactor()
+	for i := range findings {
+		f := &findings[i]
+		f.Clusters, f.Message, f.Hint, f.Field = clusters, hide(f.Message), hide(f.Hint), hide(f.Field)
+		f.Object.Name, f.Object.Namespace = hide(f.Object.Name), hide(f.Object.Namespace)
+	}
+	return findings
+}
+
+// Render renders one cluster of the fleet.
+func (f *Fleet) Render(ctx context.Context, c Cluster) (*Rendered, error) {
+	start := c.Start()
+	start.Name = c.Name
+	cluster, err := f.renderer.Render(ctx, start.Root)
+	if err != nil {
+		return nil, err
+	}
+	return &Rendered{Cluster: cluster, Kubernetes: c.Kubernetes, Start: start}, nil
+}
+
+// Each renders the clusters in parallel and hands each to work, on the goroutine
+// that rendered it. It then calls what work returned, if not nil, one at a time
+// and in the order of Clusters. Only a few clusters are in memory at once.
+func (f *Fleet) Each(ctx context.Context, work func(*Rendered) (inOrder func() error)) error {
+	return f.each(ctx, f.Clusters, work)
+}
+
+func (f *Fleet) each(ctx context.Context, clusters []Cluster, work func(*Rendered) func() error) error {
+	var done atomic.Int64
+	return parallel.Ordered(ctx, len(clusters), func(ctx context.Context, i int) func() error {
+		if f.opts.Progress != nil {
+			f.opts.Progress(int(done.Load()), len(clusters), clusters[i].Name)
+		}
+		defer done.Add(1)
+		rendered, err := f.Render(ctx, clusters[i])
+		if err != nil {
+			return func() error { return err }
+		}
+		return work(rendered)
+	})
+}

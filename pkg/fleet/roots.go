@@ -1,0 +1,149 @@
+package fleet
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/keelson/keelson/internal/kustomize"
+	"github.com/keelson/keelson/pkg/finding"
+	"github.com/keelson/keelson/pkg/manifest"
+	"github.com/keelson/keelson/pkg/render"
+	"github.com/keelson/keelson/pkg/source"
+)
+
+const fluxSystem = "flux-system"
+
+// declaredRoots finds the roots that files declare, by entry folder.
+func (s *survey) declaredRoots() (map[string]render.Root, []finding.Finding) {
+	roots := map[string]render.Root{}
+	var findings []finding.Finding
+	for _, f := range s.files {
+		for _, object := range f.objects {
+			spec, keys := render.InstanceSpec(object.Data)
+			specPath, isSet := spec.Get("sync", "path").(string)
+			if !isSet || strings.Contains(specPath, "${") || strings.Contains(specPath, "{{") {
+				continue
+			}
+			base, found := s.baseOf(f.name, specPath)
+			entry := path.Join(base, source.Resolve(specPath))
+			if !found && (entry != "." || spec.Text("sync", "kind") != "GitRepository") {
+				findings = append(findings, object.Finding(finding.Warning, UnusedSync, manifest.Keys(keys...).Key("sync", "path"),
+					"this instance syncs "+specPath+", which is no folder of this repository"))
+			} else if _, taken := roots[entry]; !taken {
+				roots[entry] = instanceRoot(object, base)
+			}
+		}
+	}
+	// A sync file is applied as it stands, so it says more than an instance.
+	for _, f := range s.files {
+		for _, object := range f.objects {
+			if isSync(f.name, object) {
+				specPath := object.Data.Text("spec", "path")
+				base, _ := s.baseOf(f.name, specPath)
+				entry := path.Join(base, source.Resolve(specPath))
+				if earlier, taken := roots[entry]; !taken || earlier.Implied || source.Within(entry, f.name) {
+					roots[entry] = render.Root{Base: base, Sync: object, Source: sourceOf(object), Seeds: f.objects}
+				}
+			}
+		}
+	}
+	return roots, findings
+}
+
+func sourceOf(kustomization *render.Object) manifest.ID {
+	return render.SourceID(kustomization.Data.Map("spec", "sourceRef"), kustomization.Ref.Namespace)
+}
+
+// isSync recognises what flux bootstrap writes: a Kustomization and a source
+// that are both named after their namespace. A patch for it lacks the source.
+func isSync(file string, object *render.Object) bool {
+	id, sourceName := object.Ref.ID(), object.Data.Text("spec", "sourceRef", "name")
+	if !id.Is(render.KustomizeGroup, "Kustomization") || sourceName == "" || strings.Contains(object.Data.Text("spec", "path"), "${") {
+		return false
+	}
+	return id.Name == id.Namespace && id.Name == sourceName && (id.Name == fluxSystem || strings.HasPrefix(path.Base(file), "gotk-sync."))
+}
+
+// instanceRoot makes the Kustomization and source that Flux Operator makes for an instance.
+func instanceRoot(instance *render.Object, base string) render.Root {
+	spec, keys := render.InstanceSpec(instance.Data)
+	sync := spec.Map("sync")
+	namespace := cmp.Or(instance.Ref.Namespace, fluxSystem)
+	id := manifest.ID{Group: render.SourceGroup, Kind: cmp.Or(sync.Text("kind"), "GitRepository"), Namespace: namespace, Name: cmp.Or(sync.Text("name"), namespace)}
+	objects := []manifest.Object{
+		syncObject(id.Name, id, sync.Text("path")),
+		{
+			"apiVersion": render.SourceGroup + "/v1", "kind": id.Kind,
+			"metadata": map[string]any{"name": id.Name, "namespace": namespace},
+			"spec":     map[string]any{"url": sync.Text("url"), "ref": map[string]any{"name": sync.Text("ref")}},
+		},
+	}
+	// Most patches are for the controllers. If those for the sync do not apply, its spec stays a guess.
+	patches := slices.DeleteFunc(slices.Clone(spec.List("kustomize", "patches")), func(patch any) bool {
+		fields, _ := patch.(map[string]any)
+		kind := manifest.Object(fields).Text("target", "kind")
+		return !strings.Contains(kind, "Kustomization") && !strings.Contains(kind, id.Kind)
+	})
+	if len(patches) > 0 {
+		if patched, err := kustomize.Patch(objects, kustomize.Spec{Fields: manifest.Object{"patches": patches}}); err == nil && len(patched) == len(objects) {
+			objects = patched
+		}
+	}
+	at := func(manifest.Path) render.Site { return instance.Locate(manifest.Keys(keys...).Key("sync", "path")) }
+	return render.Root{
+		Base: base, Source: id, Implied: true,
+		Sync:  &render.Object{Content: render.NewContent(objects[0]), Locate: at},
+		Seeds: []*render.Object{{Content: render.NewContent(objects[1]), Locate: at}, instance},
+	}
+}
+
+func syncObject(name string, from manifest.ID, specPath string) manifest.Object {
+	return manifest.Object{
+		"apiVersion": render.KustomizeGroup + "/v1", "kind": "Kustomization",
+		"metadata": map[string]any{"name": name, "namespace": cmp.Or(from.Namespace, fluxSystem)},
+		"spec": map[string]any{
+			"path": specPath, "prune": true,
+			"sourceRef": map[string]any{"kind": from.Kind, "name": from.Name},
+		},
+	}
+}
+
+// ImpliedRoot is the root that flux bootstrap would make for a path of a source.
+// Findings about it are reported at the given position.
+func ImpliedRoot(from manifest.ID, specPath string, at manifest.Position) render.Root {
+	sync := &render.Object{
+		Content: render.NewContent(syncObject(fluxSystem, from, specPath)),
+		Locate:  func(manifest.Path) render.Site { return render.Site{Position: at} },
+	}
+	return render.Root{Base: ".", Source: from, Sync: sync, Implied: true}
+}
+
+// impliedRoot guesses the root of an entry folder that no file declares. The
+// source is flux-system if the folder's Kustomizations use that, or else the
+// first whose path leads to a folder here.
+func (s *survey) impliedRoot(entry string) render.Root {
+	from, base := manifest.ID{Group: render.SourceGroup, Kind: "GitRepository", Namespace: fluxSystem, Name: fluxSystem}, "."
+	best := 0
+	for _, k := range s.kustomizations(below(entry)) {
+		id, specPath := sourceOf(k), k.Data.Text("spec", "path")
+		id.Namespace = cmp.Or(id.Namespace, fluxSystem)
+		top, rank := ".", 0
+		for _, dir := range above(entry) {
+			if source.Resolve(specPath) != "." && s.tree.Kind(path.Join(dir, source.Resolve(specPath))) == source.Folder {
+				top, rank = dir, 1
+				break
+			}
+		}
+		if id.Name == fluxSystem {
+			rank += 2
+		}
+		if rank > best && id.Kind != "ExternalArtifact" {
+			from, base, best = id, top, rank
+		}
+	}
+	root := ImpliedRoot(from, "./"+source.Rel(base, entry), manifest.Position{File: entry})
+	root.Base = base
+	return root
+}

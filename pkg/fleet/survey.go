@@ -1,0 +1,119 @@
+package fleet
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/keelson/keelson/internal/parallel"
+	"github.com/keelson/keelson/pkg/manifest"
+	"github.com/keelson/keelson/pkg/render"
+	"github.com/keelson/keelson/pkg/source"
+)
+
+// survey is what a repository's files say about Flux before anything is built.
+type survey struct {
+	tree  *source.Tree
+	files []surveyed
+	// overlays names the kustomization files.
+	overlays []string
+}
+
+// surveyed is a file that mentions a Flux Kustomization or instance.
+type surveyed struct {
+	name    string
+	objects []*render.Object
+	// hasKustomization holds even if the file cannot be parsed, so that its cluster is still found.
+	hasKustomization bool
+}
+
+func takeSurvey(tree *source.Tree) (*survey, error) {
+	var names []string
+	err := tree.Walk(".", func(name string, kind source.Kind) bool {
+		if kind == source.File && slices.Contains([]string{".yaml", ".yml"}, path.Ext(name)) {
+			names = append(names, name)
+		}
+		base := path.Base(name)
+		return !strings.HasPrefix(base, ".") && !slices.Contains([]string{"node_modules", "vendor", "testdata"}, base)
+	})
+	if err != nil {
+		return nil, err
+	}
+	files := make([]surveyed, len(names))
+	_ = parallel.Each(context.Background(), len(names), func(i int) { files[i] = surveyFile(tree, names[i]) })
+	files = slices.DeleteFunc(files, func(f surveyed) bool { return f.name == "" })
+	overlays := slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(path.Base(name), "kustomization.") })
+	return &survey{tree, files, overlays}, nil
+}
+
+// surveyFile passes over what it cannot read: the render reports that, if Flux would meet the file.
+func surveyFile(tree *source.Tree, name string) surveyed {
+	content, _ := tree.Read(name)
+	text := content.Data
+	has := func(word string) bool { return bytes.Contains(text, []byte(word)) }
+	f := surveyed{name: name, hasKustomization: has(render.KustomizeGroup + "/v1")}
+	if !f.hasKustomization && (!has("sync") || !has("FluxInstance") && !has("instance:")) {
+		return surveyed{}
+	}
+	docs, _ := manifest.Parse(name, text)
+	for _, doc := range docs {
+		if object, err := render.FromDocument(doc); err == nil {
+			f.objects = append(f.objects, object)
+		}
+	}
+	return f
+}
+
+// kustomizations lists the Flux Kustomizations in the files that keep returns true for.
+func (s *survey) kustomizations(keep func(file string) bool) []*render.Object {
+	var found []*render.Object
+	for _, f := range s.files {
+		if !keep(f.name) {
+			continue
+		}
+		for _, object := range f.objects {
+			if object.Ref.ID().Is(render.KustomizeGroup, "Kustomization") {
+				found = append(found, object)
+			}
+		}
+	}
+	return found
+}
+
+func below(dir string) func(string) bool {
+	return func(file string) bool { return source.Within(dir, file) }
+}
+
+// above lists the folders that hold a name, outermost first.
+func above(name string) []string {
+	folders := []string{"."}
+	for i, c := range name {
+		if c == '/' {
+			folders = append(folders, name[:i])
+		}
+	}
+	return folders
+}
+
+// baseOf finds the folder from which a path, written in a file, leads somewhere.
+// That is the top of the repository, unless the artifact is made from a part of it.
+// It prefers the one from which the path leads back to the file.
+func (s *survey) baseOf(file, specPath string) (base string, found bool) {
+	for _, dir := range slices.Backward(above(file)) {
+		entry := path.Join(dir, source.Resolve(specPath))
+		if s.tree.Kind(entry) != source.Folder {
+			continue
+		}
+		// The top of an artifact is wherever flux bootstrap put its folder.
+		if source.Within(entry, file) && (entry != dir || path.Join(dir, "flux-system") == path.Dir(file)) {
+			return dir, true
+		}
+		if entry != dir {
+			base, found = dir, true
+		}
+	}
+	return cmp.Or(base, "."), found
+}

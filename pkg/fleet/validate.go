@@ -1,0 +1,159 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/keelson/keelson/internal/memo"
+	"github.com/keelson/keelson/internal/parallel"
+	"github.com/keelson/keelson/pkg/finding"
+	"github.com/keelson/keelson/pkg/manifest"
+	"github.com/keelson/keelson/pkg/render"
+	"github.com/keelson/keelson/pkg/schema"
+	"github.com/keelson/keelson/pkg/validate"
+)
+
+// judge validates equal objects once.
+type judge struct {
+	base       *schema.CRDs
+	validators memo.Map[schema.Minor, *validate.Validator]
+	verdicts   memo.Recent[verdictKey, validate.Problems]
+}
+
+type verdictKey struct {
+	minor          schema.Minor
+	object, schema manifest.Digest
+}
+
+const rememberedVerdicts = 1 << 16
+
+func newJudge(crds []*schema.CRD) *judge {
+	j := &judge{base: schema.FluxCRDs().With(crds...)}
+	j.verdicts.Limit = rememberedVerdicts
+	return j
+}
+
+func (j *judge) validator(minor schema.Minor) *validate.Validator {
+	return j.validators.Get(minor, func() *validate.Validator { return validate.New(minor, validate.Flux) })
+}
+
+// Validator returns the fleet's validator for a minor, which keeps what it has compiled.
+func (f *Fleet) Validator(minor schema.Minor) *validate.Validator { return f.judge.validator(minor) }
+
+// problems validates content as if it were the given object.
+func (c *inspection) problems(object *render.Object, content *render.Content) validate.Problems {
+	crds, id := c.crds[object.Owner.Target], content.Ref.ID()
+	return c.judge.verdicts.Get(verdictKey{c.Kubernetes, content.Digest, crds.Key(id.Group, id.Kind)}, func() validate.Problems {
+		return c.judge.validator(c.Kubernetes).Object(content.Data, crds)
+	})
+}
+
+func (c *inspection) validate(ctx context.Context) []finding.Finding {
+	found := make([][]finding.Finding, len(c.objects))
+	unchecked := make([]bool, len(c.objects))
+	_ = parallel.Each(ctx, len(c.objects), func(i int) { // the caller sees that ctx ended
+		object := c.objects[i]
+		problems := c.knownProblems(object)
+		if unchecked[i] = problems.Unchecked(); unchecked[i] {
+			problems = nil
+		}
+		for _, p := range problems {
+			found[i] = append(found[i], object.Blame(Report(object, p), p.Path))
+		}
+		found[i] = append(found[i], c.retypes(object, problems)...)
+	})
+	findings := slices.Concat(found...)
+	// The objects that have no schema are listed once for each kind.
+	listed := map[manifest.Ref]int{}
+	for i, object := range c.objects {
+		if !unchecked[i] {
+			continue
+		}
+		kind := manifest.Ref{APIVersion: object.Ref.APIVersion, Kind: object.Ref.Kind}
+		if _, ok := listed[kind]; !ok {
+			p := c.problems(object, object.Content)[0]
+			listed[kind] = len(findings)
+			findings = append(findings, finding.Finding{
+				Severity: finding.Info, Code: p.Code, Message: p.Message, Hint: p.Hint,
+				Position: object.Locate(manifest.Keys("kind")).Position, Object: kind,
+			})
+		}
+		findings[listed[kind]].Unchecked++
+	}
+	return findings
+}
+
+// Report makes a finding of a problem of a rendered object, at the place where the field is written.
+func Report(object *render.Object, p validate.Problem) finding.Finding {
+	f := object.Finding(p.Severity, p.Code, p.Path, p.Message)
+	f.Hint = p.Hint
+	if p.AtKey() {
+		f.Position, f.SetAt = cmp.Or(object.Locate(p.Path).Key, f.Position), manifest.Position{}
+	} else if _, written := p.Path.In(object.Data); written && p.Code != validate.WrongType && object.IsSensitive(p.Path) {
+		f.Message, f.Hint = "the API server objects to this field; the reason is not shown, because it holds a value from a Secret", ""
+	}
+	return f
+}
+
+// knownProblems leaves out what the server would say only of a stand-in for an unknown value.
+func (c *inspection) knownProblems(object *render.Object) validate.Problems {
+	problems := c.problems(object, object.Content)
+	if len(object.Unknown) == 0 || problems.Unchecked() {
+		return problems
+	}
+	// A stand-in of the wrong type or form stops the server before its other rules. Without it they run.
+	data := object.Data
+	for range 3 {
+		before := manifest.Sum(data)
+		for _, p := range problems {
+			if slices.ContainsFunc(object.Unknown, func(field manifest.Path) bool { return slices.Equal(field, p.Path) }) && stopsEarly(p) {
+				data = data.Replace(p.Path, nil)
+			}
+		}
+		content := render.NewContent(data)
+		if content.Digest == before {
+			break
+		}
+		problems = c.problems(object, content)
+	}
+	return slices.DeleteFunc(slices.Clone(problems), func(p validate.Problem) bool {
+		if p.AtKey() && !strings.Contains(p.Path.String(), "${") {
+			return false
+		}
+		return object.IsUnknown(p.Path) || strings.Contains(p.Message, "${") || strings.Contains(p.Message, render.Masked)
+	})
+}
+
+// stopsEarly reports whether a problem comes from decoding the object.
+func stopsEarly(p validate.Problem) bool {
+	return p.Code == validate.WrongType || strings.Contains(p.Message, "quantity") || strings.Contains(p.Message, "base64")
+}
+
+// retypes warns of values that substitution changed in a way that the server lets pass.
+func (c *inspection) retypes(object *render.Object, problems validate.Problems) []finding.Finding {
+	var findings []finding.Finding
+	for _, r := range object.Retyped {
+		about := func(p validate.Problem) bool { return p.Severity == finding.Error && p.Path.HasPrefix(r.Path) }
+		if slices.ContainsFunc(problems, about) || !r.Lossy && !r.Quoted(object) || isLabel(r.Path) {
+			continue
+		}
+		// The change was needed if the field takes no string.
+		asText := render.NewContent(object.Data.Replace(r.Path, r.Text))
+		if slices.ContainsFunc(c.problems(object, asText), about) {
+			continue
+		}
+		what, hint := r.Explain(object)
+		f := object.Finding(finding.Warning, TypeChanged, r.Path, what)
+		if f.Hint = hint; r.Quoted(object) {
+			f.Message = fmt.Sprintf("%s: the quotes round it are gone before Flux substitutes", what)
+		}
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+// isLabel reports whether a field is one of the object's labels, which rendering has checked.
+func isLabel(field manifest.Path) bool { return field.HasPrefix(manifest.Keys("metadata", "labels")) }

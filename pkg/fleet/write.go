@@ -1,0 +1,66 @@
+package fleet
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/keelson/keelson/internal/parallel"
+	"github.com/keelson/keelson/internal/terminal"
+	"github.com/keelson/keelson/pkg/finding"
+	"github.com/keelson/keelson/pkg/render"
+)
+
+// Stream renders every cluster and writes what encode makes of each owner, in a
+// fixed order. It returns the findings of rendering; objects are not validated.
+func (f *Fleet) Stream(ctx context.Context, w io.Writer, encode Encoder) ([]finding.Finding, error) {
+	findings := slices.Clone(f.Findings)
+	err := f.Each(ctx, func(r *Rendered) func() error {
+		parts, errs := make([][]byte, len(r.Owners)), make([]error, len(r.Owners))
+		err := parallel.Each(ctx, len(r.Owners), func(i int) { parts[i], errs[i] = encode(r, r.Owners[i]) })
+		found := append(r.Findings(), r.attribute(f.inspect(r).emptiness())...)
+		return func() error {
+			if err := errors.Join(append(errs, err)...); err != nil {
+				return err
+			}
+			findings = append(findings, found...)
+			_, err := w.Write(bytes.Join(parts, nil))
+			return err
+		}
+	})
+	return finding.Merge(findings), err
+}
+
+// Encoder gives the text for one owner's objects. It is called from many goroutines.
+type Encoder func(cluster *Rendered, owner *render.Owner) ([]byte, error)
+
+// YAML encodes objects as flux build prints them, each below a comment that names its owner.
+func YAML(cluster *Rendered, owner *render.Owner) ([]byte, error) {
+	head := "---\n# " + terminal.Escape(fmt.Sprintf("%s %s/%s on %s", owner.Ref.Kind, owner.Ref.Namespace, owner.Ref.Name, cluster.Name)) + "\n"
+	var out []byte
+	for _, object := range owner.Objects {
+		data, err := object.Data.YAML()
+		if err != nil {
+			return nil, err
+		}
+		out = append(append(out, head...), data...)
+	}
+	return out, nil
+}
+
+// JSONLines encodes each object as one line: {"cluster", "owner", "object"}.
+func JSONLines(cluster *Rendered, owner *render.Owner) ([]byte, error) {
+	var out bytes.Buffer
+	enc := json.NewEncoder(&out)
+	enc.SetEscapeHTML(false)
+	for _, object := range owner.Objects {
+		if err := enc.Encode(map[string]any{"cluster": cluster.Name, "owner": owner.Ref, "object": object.Data}); err != nil {
+			return nil, err
+		}
+	}
+	return out.Bytes(), nil
+}

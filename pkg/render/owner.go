@@ -1,0 +1,142 @@
+package render
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/keelson/keelson/pkg/finding"
+	"github.com/keelson/keelson/pkg/manifest"
+)
+
+// State says how much of an owner's output is known.
+type State int
+
+const (
+	// Whole means that Objects is all that the owner applies.
+	Whole State = iota
+	// Incomplete means that it applies objects, or all of them, that could not be rendered here.
+	Incomplete
+	// Failed means that its controller would refuse it and apply nothing.
+	Failed
+)
+
+// Owner is an object that makes a controller apply others, with those others.
+type Owner struct {
+	// Object declares the owner.
+	*Object
+	// Implied says that Git does not hold the owner, so its spec is a guess.
+	Implied bool
+	// Home is the cluster that the owner is in, and Target the one that it applies
+	// to. Each is "" for the cluster being rendered, or names the kubeconfig of another.
+	Home, Target string
+	State        State
+	Objects      []*Object
+	Findings     []finding.Finding
+	// Secrets holds the values from Secrets that were substituted into Objects.
+	Secrets []string
+}
+
+// ID identifies the owner.
+func (o *Owner) ID() manifest.ID { return o.Ref.ID() }
+
+// Parent is the owner that applies this one, or nil for a root.
+func (o *Owner) Parent() *Owner { return o.Object.Owner }
+
+// Spec returns the owner's spec.
+func (o *Owner) Spec() manifest.Object { return o.Data.Map("spec") }
+
+// IsKustomization reports whether the owner is a Flux Kustomization.
+func (o *Owner) IsKustomization() bool { return isKustomization(o.ID()) }
+
+func isKustomization(id manifest.ID) bool { return id.Is(KustomizeGroup, "Kustomization") }
+
+// Add adds an object to the owner's output.
+func (o *Owner) Add(content *Content, locate func(manifest.Path) Site) *Object {
+	object := &Object{Content: content, Owner: o, Locate: locate}
+	o.Objects = append(o.Objects, object)
+	return object
+}
+
+// Report adds a finding that does not change what the owner applies.
+func (o *Owner) Report(f finding.Finding) { o.Findings = append(o.Findings, f) }
+
+// Fail adds a finding for which the controller would refuse the owner.
+func (o *Owner) Fail(f finding.Finding) {
+	o.Report(f)
+	o.State = Failed
+}
+
+// Skip adds a finding that says why some or all of the owner's output is not rendered.
+func (o *Owner) Skip(f finding.Finding) {
+	o.Report(f)
+	o.State = max(o.State, Incomplete)
+}
+
+// Cluster is all that Flux applies, starting from one root.
+type Cluster struct {
+	Name string
+	// Flux is the version whose behaviour was followed.
+	Flux FluxVersion
+	// Owners holds the root first, and every other owner after its parent.
+	Owners []*Owner
+
+	index, seeds *index
+}
+
+// Get returns an object of the cluster, or of the one that target names. Seeds count.
+func (c *Cluster) Get(target string, id manifest.ID) *Object {
+	if object := c.index.get(target, id); object != nil {
+		return object
+	}
+	return c.seeds.get(target, id)
+}
+
+// List returns the applied objects of one kind.
+func (c *Cluster) List(target, group, kind string) []*Object {
+	return c.index.list(target, group, kind)
+}
+
+// Objects returns every applied object, by owner. One that two owners apply comes twice.
+func (c *Cluster) Objects() []*Object {
+	var objects []*Object
+	for _, owner := range c.Owners {
+		objects = append(objects, owner.Objects...)
+	}
+	return objects
+}
+
+// Findings returns what went wrong, or was left out, in rendering.
+func (c *Cluster) Findings() []finding.Finding {
+	var findings []finding.Finding
+	for _, owner := range c.Owners {
+		findings = append(findings, owner.Findings...)
+	}
+	return findings
+}
+
+// Hidden stands for a value from a Secret.
+const Hidden = "***"
+
+// shortestSecret is the length from which a Secret's value is hidden in any
+// text. Shorter ones, such as 1 or true, would garble it; the fields that hold
+// them are in [Content.Sensitive].
+const shortestSecret = 5
+
+// Redactor returns a function that hides, in any text, the values from Secrets
+// that were substituted anywhere in the cluster.
+func (c *Cluster) Redactor() func(string) string {
+	var values, pairs []string
+	for _, owner := range c.Owners {
+		values = append(values, owner.Secrets...)
+	}
+	slices.SortFunc(values, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
+	for _, value := range slices.Compact(values) {
+		if len(value) >= shortestSecret {
+			quoted := strconv.Quote(value)
+			pairs = append(pairs, quoted[1:len(quoted)-1], Hidden, value, Hidden)
+		}
+	}
+	return strings.NewReplacer(pairs...).Replace
+}

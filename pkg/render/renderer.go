@@ -1,0 +1,79 @@
+package render
+
+import (
+	"context"
+
+	"github.com/keelson/keelson/internal/kustomize"
+	"github.com/keelson/keelson/internal/memo"
+	"github.com/keelson/keelson/pkg/manifest"
+	"github.com/keelson/keelson/pkg/source"
+)
+
+// Root is where Flux starts on one cluster.
+type Root struct {
+	Name string
+	// Tree is the repository, and Base the folder of it that is the top of Source's artifact.
+	Tree *source.Tree
+	Base string
+	// Source is the Flux source that stands for Tree.
+	Source manifest.ID
+	// Sync is the first Kustomization. If it turns up in its own output, that spec governs.
+	Sync *Object
+	// Implied says that Git does not hold Sync, so its spec is a guess.
+	Implied bool
+	// Given, if not nil, is what Sync applies, in place of the folder that it names.
+	Given []*Object
+	// Seeds are in the cluster before Flux applies anything, such as Source itself.
+	Seeds []*Object
+	// Flux is the version that the cluster's own files name, if the render will not show it.
+	Flux FluxVersion
+}
+
+// Options apply to every cluster that a renderer renders.
+type Options struct {
+	// Flux overrides the version that is found in each cluster.
+	Flux FluxVersion
+	// Variables supplies values that are kept outside Git, or are encrypted in it.
+	Variables map[string]string
+	// Expanders render the owners that are not Kustomizations.
+	Expanders []Expander
+	// Sources, if set, is asked for each source that is not the repository.
+	Sources Sources
+}
+
+// Expander renders one kind of owner. It must be safe for concurrent use.
+type Expander interface {
+	// Expands reports whether objects of this identity are its to render.
+	Expands(id manifest.ID) bool
+	// Expand fills in the owner's objects, findings and state. It is called once
+	// the Kustomizations are settled, and again if what it read through view changes.
+	Expand(ctx context.Context, view *View, owner *Owner)
+}
+
+// Sources finds the files of sources other than the repository.
+type Sources interface {
+	// Artifact returns the artifact of a source, or an error that says why it is
+	// not at hand. Equal artifacts should be one value, so that builds are shared.
+	Artifact(ctx context.Context, source *Object) (*source.Artifact, error)
+}
+
+// Renderer renders clusters, and does equal work once across all of them, also
+// when they come from different trees. It is safe for concurrent use.
+type Renderer struct {
+	opts      Options
+	builder   *kustomize.Builder[*template]
+	packed    memo.Map[packKey, resolved]
+	generated memo.Map[manifest.Digest, resolved]
+	finished  memo.Recent[finishKey, *finished]
+}
+
+// rememberedObjects bounds the memory that substituted objects hold on to.
+const rememberedObjects = 8192
+
+// New returns a renderer.
+func New(opts Options) *Renderer {
+	go kustomize.Prepare()
+	r := &Renderer{opts: opts, builder: kustomize.NewBuilder(newTemplate)}
+	r.finished.Limit = rememberedObjects
+	return r
+}

@@ -1,0 +1,171 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/keelson/keelson/pkg/finding"
+	"github.com/keelson/keelson/pkg/manifest"
+)
+
+// status says what is known of a variable.
+type status int64
+
+const (
+	unset status = iota
+	set
+	// unknown is set, or may be, to a value that Git does not show.
+	unknown
+	// perhaps is unset unless an optional object, which Git lacks, sets it.
+	perhaps
+)
+
+// variable is the value that one name has for one Kustomization.
+type variable struct {
+	status status
+	value  string
+	secret bool
+	// from is the index of the source that decided it.
+	from int
+}
+
+// variableSource is an entry of substituteFrom, or spec.postBuild.substitute.
+type variableSource struct {
+	// object holds the values in the mappings at sections, weakest first. It is nil if Git lacks it.
+	object   *Object
+	sections []manifest.Path
+	id       manifest.ID
+	optional bool
+}
+
+// variables is all that a Kustomization substitutes from, weakest first.
+type variables struct {
+	sources []variableSource
+	// supplied stands in for what Git lacks or holds encrypted.
+	supplied map[string]string
+	// active says that substitution runs. Without any variable it does not, not even for defaults.
+	active bool
+}
+
+var postBuild = manifest.Keys("spec", "postBuild")
+
+func (r *Renderer) variablesOf(view *View, owner *Owner) variables {
+	spec := owner.Spec().Map("postBuild")
+	v := variables{supplied: r.opts.Variables, active: spec.Text("substituteStrategy") == "Always"}
+	for _, ref := range spec.Maps("substituteFrom") {
+		s := variableSource{id: manifest.ID{Kind: ref.Text("kind"), Namespace: owner.Ref.Namespace, Name: ref.Text("name")}, optional: ref.Bool("optional")}
+		s.object, s.sections = view.Get(s.id), []manifest.Path{manifest.Keys("data")}
+		if s.id.Kind == "Secret" {
+			s.sections = append(s.sections, manifest.Keys("stringData"))
+		}
+		v.sources = append(v.sources, s)
+	}
+	v.sources = append(v.sources, variableSource{object: owner.Object, sections: []manifest.Path{postBuild.Key("substitute")}})
+	for _, s := range v.sources {
+		v.active = v.active || s.object == nil && (!s.optional || len(v.supplied) > 0)
+		for _, section := range s.sections {
+			v.active = v.active || len(s.values(section)) > 0
+		}
+	}
+	return v
+}
+
+func (s variableSource) values(section manifest.Path) map[string]any {
+	if s.object == nil {
+		return nil
+	}
+	value, _ := section.In(s.object.Data)
+	values, _ := value.(map[string]any)
+	return values
+}
+
+// find gives the field that sets a name, and its value.
+func (s variableSource) find(name string) (manifest.Path, string, bool) {
+	for _, section := range slices.Backward(s.sections) {
+		value, ok := s.values(section)[name]
+		if !ok {
+			continue
+		}
+		text, isText := value.(string)
+		if !isText && value != nil {
+			text = fmt.Sprint(value) // the server refuses this, and validation says so
+		}
+		if s.id.Kind == "Secret" && section[0].Key == "data" {
+			text = decodeBase64(text)
+		}
+		return section.Key(name), text, true
+	}
+	return nil, "", false
+}
+
+func (v variables) lookup(name string) variable {
+	var result variable
+	supplied, isSupplied := v.supplied[name]
+	for i, s := range slices.Backward(v.sources) {
+		field, value, found := s.find(name)
+		hidden := s.object == nil || found && s.object.IsUnknown(field)
+		switch {
+		case hidden && isSupplied:
+			return variable{set, strings.ReplaceAll(supplied, "\n", ""), s.id.Kind == "Secret", i}
+		case hidden && found:
+			return variable{status: unknown, from: i}
+		case found:
+			return variable{set, strings.ReplaceAll(value, "\n", ""), s.id.Kind == "Secret" || s.object.IsSensitive(field), i}
+		case hidden && !s.optional:
+			result = variable{status: unknown, from: i}
+		case hidden && result.status == unset:
+			result = variable{status: perhaps, from: i}
+		}
+	}
+	return result
+}
+
+// setAt says where a variable got its value.
+func (v variables) setAt(name string) manifest.Position {
+	if found := v.lookup(name); found.status == set {
+		s := v.sources[found.from]
+		if field, _, ok := s.find(name); ok {
+			site := s.object.Locate(field)
+			return cmp.Or(site.SetAt, site.Position)
+		}
+	}
+	return manifest.Position{}
+}
+
+func (v variables) names() []string {
+	var names []string
+	for _, s := range v.sources {
+		for _, section := range s.sections {
+			names = slices.AppendSeq(names, maps.Keys(s.values(section)))
+		}
+	}
+	return names
+}
+
+// checkNames fails the owner for each key that cannot be a variable, used or not.
+func (v variables) checkNames(owner *Owner) {
+	for _, s := range v.sources {
+		for _, section := range s.sections {
+			for name := range s.values(section) {
+				if !isVariableName(name) {
+					f := s.object.Finding(finding.Error, InvalidVariable, section.Key(name),
+						fmt.Sprintf("%q cannot be a variable's name, and Flux fails every Kustomization that substitutes from it", name))
+					f.Position, f.Hint = cmp.Or(s.object.Locate(section.Key(name)).Key, f.Position), "use only letters, digits and _, and no digit first"
+					owner.Fail(f)
+				}
+			}
+		}
+	}
+}
+
+func isVariableName(name string) bool {
+	for i, c := range name {
+		if c != '_' && (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (i == 0 || c < '0' || c > '9') {
+			return false
+		}
+	}
+	return name != ""
+}

@@ -2,4 +2,4 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func manifestCommands() []*cobra.Command { return nil }
+func manifestCommands() []*cobra.Command { return []*cobra.Command{newValidate()} }

@@ -17,7 +17,19 @@ type Document struct {
 
 // Parse reads every document of a file and leaves out the empty ones. On an
 // error, which is an [*Error], it also returns the documents that came before.
+// It refuses a file with a document past [MaxDocumentBytes] or [MaxEntries].
 func Parse(file string, data []byte) ([]Document, error) {
+	if len(data) > MaxEntries {
+		for _, err := range Split(file, bytes.NewReader(data)) {
+			if err != nil {
+				return nil, err
+			}
+		}
+	}
+	return parse(file, data)
+}
+
+func parse(file string, data []byte) ([]Document, error) {
 	loader, err := yaml.NewLoader(bytes.NewReader(data))
 	if err != nil {
 		return nil, err

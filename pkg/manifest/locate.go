@@ -32,6 +32,21 @@ func (d Document) child(step Step) (Entry, bool) {
 		item := d.at(d.Root.Content[step.Index])
 		return Entry{item, item}, true
 	}
+	if !d.IsMap() {
+		return Entry{}, false
+	}
+	// A key that is written in the mapping itself wins over a merged one.
+	content, merges := d.Root.Content, false
+	for i := len(content) - 2; i >= 0; i -= 2 {
+		if key := d.at(content[i]); isMergeKey(content[i]) {
+			merges = true
+		} else if key.Text() == step.Key {
+			return Entry{key, d.at(content[i+1])}, true
+		}
+	}
+	if !merges {
+		return Entry{}, false
+	}
 	entries := d.Entries()
 	for i := len(entries) - 1; i >= 0; i-- {
 		if entries[i].Key.Text() == step.Key {

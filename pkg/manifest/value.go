@@ -30,12 +30,24 @@ func (d Document) Value(reading Reading) (any, error) {
 
 // Object is like [Document.Value], for a document that must be a mapping.
 func (d Document) Object(reading Reading) (Object, error) {
+	object, _, err := d.ObjectAndRepeats(reading)
+	return object, err
+}
+
+// Repeat is a key that one mapping has twice. The later value counts.
+type Repeat struct {
+	Key            string
+	Earlier, Later Position
+}
+
+// ObjectAndRepeats is like [Document.Object], and also reports repeated keys.
+func (d Document) ObjectAndRepeats(reading Reading) (Object, []Repeat, error) {
 	if !d.IsMap() {
-		return nil, &Error{d.Position(), "expected an object with keys such as apiVersion and kind"}
+		return nil, nil, &Error{d.Position(), "expected an object with keys such as apiVersion and kind"}
 	}
-	value, err := d.Value(reading)
-	fields, _ := value.(map[string]any)
-	return fields, err
+	r := reader{file: d.File, reading: reading}
+	fields, err := r.mapping(d.Root, 0)
+	return fields, r.repeats, err
 }
 
 type reader struct {
@@ -43,6 +55,7 @@ type reader struct {
 	reading Reading
 	alias   *yaml.Node // the outermost alias being expanded
 	added   int        // bytes that aliases have added
+	repeats []Repeat
 }
 
 func (r *reader) fail(node *yaml.Node, format string, args ...any) error {
@@ -99,6 +112,7 @@ func (r *reader) scalar(node *yaml.Node) (any, error) {
 
 func (r *reader) mapping(node *yaml.Node, depth int) (map[string]any, error) {
 	fields := make(map[string]any, len(node.Content)/2)
+	merges := false
 	for i := 0; i+1 < len(node.Content); i += 2 {
 		value, err := r.value(node.Content[i+1], depth+1)
 		if err != nil {
@@ -108,6 +122,7 @@ func (r *reader) mapping(node *yaml.Node, depth int) (map[string]any, error) {
 			if !r.merge(fields, value) {
 				return nil, r.fail(node.Content[i], "<< needs a mapping or a list of mappings")
 			}
+			merges = true
 			continue
 		}
 		key, err := r.key(node.Content[i])
@@ -116,7 +131,23 @@ func (r *reader) mapping(node *yaml.Node, depth int) (map[string]any, error) {
 		}
 		fields[key] = value
 	}
+	if (merges || len(fields) < len(node.Content)/2) && r.alias == nil {
+		r.findRepeats(node)
+	}
 	return fields, nil
+}
+
+func (r *reader) findRepeats(mapping *yaml.Node) {
+	seen := map[string]Position{}
+	for i := 0; i < len(mapping.Content); i += 2 {
+		node := mapping.Content[i]
+		key, _ := r.key(node) // it has been read once
+		at := Position{r.file, node.Line, node.Column}
+		if earlier, ok := seen[key]; ok && !isMergeKey(node) {
+			r.repeats = append(r.repeats, Repeat{key, earlier, at})
+		}
+		seen[key] = at
+	}
 }
 
 // merge applies a merge key. kubectl lets it replace keys written above it; the others do not.

@@ -1,0 +1,117 @@
+package manifest
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// Limits on the text of one document. A List counts as one.
+const (
+	// MaxDocumentBytes is its size.
+	MaxDocumentBytes = 32 << 20
+	// MaxEntries is the number of its keys and list items, estimated from its punctuation.
+	MaxEntries = 600_000
+)
+
+// Chunk is the text of one document of a stream, not yet parsed.
+type Chunk struct {
+	File string
+	// Line is the number of lines before it.
+	Line int
+	Data []byte
+}
+
+// Split cuts a stream into documents without parsing them, so that they can be
+// parsed side by side, and a fault in one does not hide the next. It cuts at
+// --- lines, and between JSON objects that start on lines of their own.
+// After an error, which for a document past a limit is an [*Error], it ends.
+func Split(file string, r io.Reader) iter.Seq2[Chunk, error] {
+	return func(yield func(Chunk, error) bool) {
+		lines := bufio.NewReader(r)
+		chunk, count := Chunk{File: file}, 0
+		var text []byte
+		emit := func() bool {
+			chunk.Data = bytes.Clone(text)
+			err := chunk.checkLimits()
+			return yield(chunk, err) && err == nil
+		}
+		for atStart := true; ; {
+			part, err := lines.ReadSlice('\n')
+			if atStart && len(text) > 0 && startsDocument(part, text) {
+				if !emit() {
+					return
+				}
+				chunk.Line, text = count, text[:0]
+			}
+			text = append(text, part...)
+			switch atStart = err == nil; {
+			case errors.Is(err, io.EOF), len(text) > MaxDocumentBytes:
+				emit()
+				return
+			case atStart:
+				count++
+			case !errors.Is(err, bufio.ErrBufferFull):
+				yield(chunk, err)
+				return
+			}
+		}
+	}
+}
+
+func startsDocument(line, before []byte) bool {
+	if rest, ok := bytes.CutPrefix(line, []byte("---")); ok {
+		return len(rest) == 0 || rest[0] <= ' '
+	}
+	if len(line) == 0 || line[0] != '{' {
+		return false
+	}
+	before = bytes.TrimSpace(bytes.TrimPrefix(before, []byte("\ufeff")))
+	return bytes.HasPrefix(before, []byte("{")) && bytes.HasSuffix(before, []byte("}"))
+}
+
+// checkLimits runs before the parser, whose tree takes up to a hundred times the text's size.
+func (c Chunk) checkLimits() error {
+	if len(c.Data) <= MaxEntries {
+		return nil
+	}
+	entries := 0
+	for _, mark := range []string{",", "[", "{", ": ", ":\t", ":\r", ":\n", "- ", "-\t", "-\r", "-\n", "? ", "?\t", "?\r", "?\n"} {
+		entries += bytes.Count(c.Data, []byte(mark))
+	}
+	at := Position{c.File, c.Line + 1, 1}
+	switch {
+	case len(c.Data) > MaxDocumentBytes:
+		return &Error{at, fmt.Sprintf("the document is larger than %d MiB; if it is a List, give its items as separate documents", MaxDocumentBytes>>20)}
+	case entries > MaxEntries:
+		return &Error{at, fmt.Sprintf("the document has more than %d keys and items; if it is a List, give its items as separate documents", MaxEntries)}
+	}
+	return nil
+}
+
+// Parse is like the function [Parse], with positions in the whole stream.
+func (c Chunk) Parse() ([]Document, error) {
+	docs, err := parse(c.File, c.Data)
+	if c.Line == 0 {
+		return docs, err
+	}
+	for _, doc := range docs {
+		shift(doc.Root, c.Line)
+	}
+	if located, ok := errors.AsType[*Error](err); ok {
+		located.Position.Line = max(located.Position.Line, 1) + c.Line
+	}
+	return docs, err
+}
+
+func shift(node *yaml.Node, lines int) {
+	node.Line += lines
+	for _, child := range node.Content {
+		shift(child, lines)
+	}
+}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/keelson/keelson/internal/terminal"
 	"github.com/keelson/keelson/pkg/fleet"
+	"github.com/keelson/keelson/pkg/project"
 	"github.com/keelson/keelson/pkg/render"
 	"github.com/keelson/keelson/pkg/schema"
 	"github.com/keelson/keelson/pkg/source"
@@ -17,15 +18,16 @@ import (
 
 // fleetFlags are the flags of every command that works on a repository's clusters.
 type fleetFlags struct {
-	clusters, paths, crds, variables, variableFiles []string
-	kubernetes, flux                                string
+	projectFlags
+	paths, crds, variables, variableFiles []string
+	kubernetes, flux                      string
 
 	progress *terminal.Progress
 }
 
 func (f *fleetFlags) register(cmd *cobra.Command) {
+	f.projectFlags.register(cmd)
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.clusters, "cluster", nil, "take only the cluster of this `NAME` (repeatable)")
 	flags.StringArrayVar(&f.paths, "path", nil, "take the cluster that Flux starts from this `FOLDER`, relative to DIR (repeatable)")
 	flags.StringVar(&f.kubernetes, "kubernetes-version", "", "Kubernetes minor, such as 1.34 (default: each cluster's own, else the newest known)")
 	flags.StringVar(&f.flux, "flux-version", "", "Flux minor, such as 2.8 (default: each cluster's own, else "+render.NewestFlux.String()+")")
@@ -41,6 +43,9 @@ func (f *fleetFlags) options(cmd *cobra.Command) (fleet.Options, error) {
 		f.progress.Printf("%d of %d clusters, at %s", done, total, cluster)
 	}}
 	var err error
+	if opts.Dialect, err = project.ParseDialect(f.dialect); err != nil {
+		return opts, err
+	}
 	if f.kubernetes != "" {
 		if opts.Kubernetes, err = schema.ParseMinor(f.kubernetes); err != nil {
 			return opts, err

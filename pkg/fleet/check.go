@@ -57,13 +57,13 @@ func (f *Fleet) Check(ctx context.Context) (finding.Report, error) {
 // CheckCluster returns all findings of one rendered cluster. If ctx ends, they are incomplete.
 func (f *Fleet) CheckCluster(ctx context.Context, r *Rendered) []finding.Finding {
 	c := f.inspect(r)
-	return append(r.Findings(), r.attribute(slices.Concat(
+	return append(r.Findings(), r.attribute(r.Start.unrepeated(slices.Concat(
 		c.validate(ctx),
 		c.dependencies(),
 		c.duplicates(),
 		c.namespaces(),
 		c.emptiness(),
-	))...)
+	)))...)
 }
 
 // inspection is a rendered cluster with the schemas that it has.
@@ -115,7 +115,7 @@ func LiveID(object *render.Object, crds *schema.CRDs) manifest.ID {
 // emptiness keeps a cluster with nothing in it from passing as checked.
 func (c *inspection) emptiness() []finding.Finding {
 	root := c.Owners[0]
-	if len(c.objects) > 0 || root.State == render.Failed || len(c.Start.Before) > 0 {
+	if len(c.objects) > 0 || root.State != render.Whole || len(c.Start.Before) > 0 {
 		return nil
 	}
 	f := root.Finding(finding.Error, EmptyCluster, manifest.Keys("spec", "path"), "Flux would apply nothing to this cluster")

@@ -13,7 +13,9 @@ import (
 
 	"github.com/keelson/keelson/internal/parallel"
 	"github.com/keelson/keelson/pkg/finding"
+	"github.com/keelson/keelson/pkg/generate"
 	"github.com/keelson/keelson/pkg/manifest"
+	"github.com/keelson/keelson/pkg/project"
 	"github.com/keelson/keelson/pkg/render"
 	"github.com/keelson/keelson/pkg/schema"
 	"github.com/keelson/keelson/pkg/source"
@@ -24,6 +26,8 @@ import (
 type Options struct {
 	// Clusters selects by name, and Paths by entry folder. Give at most one of them.
 	Clusters, Paths []string
+	// Dialect overrides a project's own. With Paths, a project is read as any Flux repository is.
+	Dialect project.Dialect
 	// Kubernetes overrides each cluster's own version.
 	Kubernetes schema.Minor
 	// CRDs are installed by other means than the repository.
@@ -38,6 +42,8 @@ type Cluster struct {
 	Name string
 	// Kubernetes is the minor that its objects are checked against.
 	Kubernetes schema.Minor
+	// Definition is its cluster.yaml, if it belongs to a project.
+	Definition *project.Cluster
 	// Start prepares it for rendering, which may be costly.
 	Start func() Start
 }
@@ -49,6 +55,11 @@ type Start struct {
 	Before []finding.Finding
 	// Outside lists dependencies that are declared to be outside the repository, and are reported in Before.
 	Outside []manifest.ID
+	// Generated is what a project gives the cluster, or nil in any other repository.
+	Generated *generate.Result
+
+	// repeats has the codes that would say again what the project's checks have said.
+	repeats []finding.Code
 }
 
 // Fleet is the selected clusters of one tree.
@@ -56,8 +67,11 @@ type Fleet struct {
 	Clusters []Cluster
 	// Findings concern the repository, and no single cluster.
 	Findings []finding.Finding
+	// Generator is nil unless the tree is a project.
+	Generator *generate.Generator
 
 	opts     Options
+	loader   *project.Loader
 	renderer *render.Renderer
 	judge    *judge
 }
@@ -67,13 +81,16 @@ func Open(tree *source.Tree, opts Options) (*Fleet, error) {
 	if len(opts.Clusters) > 0 && len(opts.Paths) > 0 {
 		return nil, errors.New("select clusters by name or by path, not both")
 	}
-	return (&Fleet{opts: opts, renderer: render.New(opts.Render), judge: newJudge(opts.CRDs)}).At(tree)
+	return (&Fleet{opts: opts, loader: &project.Loader{Dialect: opts.Dialect}, renderer: render.New(opts.Render), judge: newJudge(opts.CRDs)}).At(tree)
 }
 
 // At opens another tree, such as another revision, with the same options. The
 // two fleets share all work that is equal.
 func (f *Fleet) At(tree *source.Tree) (*Fleet, error) {
-	other := &Fleet{opts: f.opts, renderer: f.renderer, judge: f.judge}
+	other := &Fleet{opts: f.opts, loader: f.loader, renderer: f.renderer, judge: f.judge}
+	if project.Is(tree) && len(f.opts.Paths) == 0 {
+		return other, other.openProject(tree)
+	}
 	var err error
 	if other.Clusters, other.Findings, err = discover(tree, f.opts.Paths); err != nil {
 		return nil, err
@@ -116,7 +133,7 @@ type Rendered struct {
 
 // Findings returns what went wrong, or was left out, up to and in rendering.
 func (r *Rendered) Findings() []finding.Finding {
-	return r.attribute(slices.Concat(r.Start.Before, r.Cluster.Findings()))
+	return r.attribute(slices.Concat(r.Start.Before, r.Start.unrepeated(r.Cluster.Findings())))
 }
 
 // attribute names the cluster in findings, and takes Secrets' values out of them.

@@ -44,7 +44,10 @@ func (r *Result) newPart(u *project.Unit) *part {
 		p.append("patches", g.markPatch(kinds))
 	}
 	p.survey = g.survey(u, p.spec)
-	r.add(p.survey.Findings...)
+	if p.survey.Findings != nil && g.project.HasFolders(u) {
+		r.add(p.survey.Findings(p.locateInSpec)...)
+	}
+	p.report(p.survey.remarks...)
 	return p
 }
 

@@ -21,6 +21,11 @@ const (
 	helmGroup = "helm.toolkit.fluxcd.io"
 )
 
+// flagged reports whether an object has one of Flux's switches, as a label or an annotation.
+func flagged(o manifest.Object, key, value string) bool {
+	return strings.EqualFold(o.Annotation(key), value) || strings.EqualFold(o.Label(key), value)
+}
+
 func marked(o manifest.Object) bool { return flagged(o, pruneKey, "disabled") }
 
 func markedMetadata(name, key, value string) map[string]any {

@@ -25,7 +25,7 @@ type protection struct {
 }
 
 // protect works out the patches that depend on the manifests, and adds the
-// faults that do not depend on values to the survey's findings.
+// faults that do not depend on values to the survey's remarks.
 func (g *Generator) protect(u *project.Unit, s *survey) protection {
 	policy := u.Preservation
 	if len(policy.Kinds()) == 0 {
@@ -33,7 +33,7 @@ func (g *Generator) protect(u *project.Unit, s *survey) protection {
 	}
 	pr := protection{holders: map[string]Manifest{}}
 	for _, m := range s.Objects {
-		s.Findings = append(s.Findings, pr.add(policy, m)...)
+		s.remarks = append(s.remarks, pr.add(policy, m)...)
 	}
 	var crds []string
 	for _, crd := range s.crds {
@@ -44,19 +44,14 @@ func (g *Generator) protect(u *project.Unit, s *survey) protection {
 	if len(crds) > 0 {
 		pr.patches = append(pr.patches, g.mark(pruneKey, "disabled", map[string]any{"kind": kindCRD, "name": anyOf(crds)}))
 	}
-	if s.Unknown {
-		// There may be HelmReleases. One with post-renderers of its own fails the build, which loses nothing.
-		pr.patches = append(pr.patches, g.keepPatch(policy.Kinds(), nil, false))
-		return pr
-	}
-	patches, findings := g.keepPatches(policy.Kinds(), pr.releases)
-	pr.patches, s.Findings = append(pr.patches, patches...), append(s.Findings, findings...)
+	patches, remarks := g.keepPatches(policy.Kinds(), pr.releases, s.Unknown)
+	pr.patches, s.remarks = append(pr.patches, patches...), append(s.remarks, remarks...)
 	return pr
 }
 
 func definedKind(crd Manifest) string { return crd.Text("spec", "names", "kind") }
 
-func (pr *protection) add(policy project.Preservation, m Manifest) []finding.Finding {
+func (pr *protection) add(policy project.Preservation, m Manifest) []remark {
 	const forceKey = kustomizeGroup + "/force"
 	namespace := m.Namespace()
 	switch id := m.ID(); {
@@ -65,7 +60,7 @@ func (pr *protection) add(policy project.Preservation, m Manifest) []finding.Fin
 			pr.custom = append(pr.custom, m)
 		}
 		if flagged(m.Object, forceKey, "enabled") {
-			return []finding.Finding{m.report(finding.Error, BrokenPreservation, manifest.Keys("metadata", "annotations", forceKey),
+			return []remark{m.remark(finding.Error, BrokenPreservation, manifest.Keys("metadata", "annotations", forceKey),
 				"remove it, or leave this kind out of the policy", "force lets Flux delete this preserved object in order to recreate it")}
 		}
 	case id.Is(helmGroup, "HelmRelease"):
@@ -74,7 +69,7 @@ func (pr *protection) add(policy project.Preservation, m Manifest) []finding.Fin
 	case id.Is("apps", "StatefulSet") && policy.Preserves(kindClaim) && len(m.List("spec", "volumeClaimTemplates")) > 0:
 		pr.claimers = append(pr.claimers, m)
 	case id.Is(kustomizeGroup, "Kustomization") && m.Bool("spec", "prune") && !marked(m.Object):
-		return []finding.Finding{m.report(finding.Warning, UnprovenPreservation, manifest.Keys("spec", "prune"),
+		return []remark{m.remark(finding.Warning, UnprovenPreservation, manifest.Keys("spec", "prune"),
 			"make it a kustomization of the template, or give it deletionPolicy: Orphan",
 			"preservation does not reach the objects of a nested Flux Kustomization")}
 	default:
@@ -87,15 +82,24 @@ func (pr *protection) add(policy project.Preservation, m Manifest) []finding.Fin
 }
 
 // keepPatches names HelmReleases only if some have post-renderers and some do not.
-func (g *Generator) keepPatches(kinds []string, releases []Manifest) (patches []any, findings []finding.Finding) {
+// So it also reaches those of a remote base. If one of them is unlike the others,
+// the build fails, which loses nothing.
+func (g *Generator) keepPatches(kinds []string, releases []Manifest, mayHaveMore bool) (patches []any, remarks []remark) {
+	if len(releases) == 0 && mayHaveMore {
+		return []any{g.keepPatch(kinds, nil, false)}, nil
+	}
 	names := map[bool][]string{}
 	for _, m := range releases {
 		haveList := m.Get("spec", "postRenderers") != nil
 		if slices.Contains(names[!haveList], m.PatchName) {
-			findings = append(findings, m.report(finding.Error, BrokenPreservation, manifest.Keys("spec", "postRenderers"),
+			remarks = append(remarks, m.remark(finding.Error, BrokenPreservation, manifest.Keys("spec", "postRenderers"),
 				"add postRenderers: [] to the one that has none", "only one of two HelmReleases of this name has post-renderers, and a patch cannot tell them apart"))
 		}
 		names[haveList] = append(names[haveList], m.PatchName)
+	}
+	if len(names) > 1 && mayHaveMore {
+		remarks = append(remarks, releases[0].remark(finding.Warning, UnprovenPreservation, nil, "add postRenderers: [] to those that have none",
+			"only some HelmReleases here have post-renderers, so preservation does not reach any in a remote base"))
 	}
 	for _, haveList := range []bool{false, true} {
 		switch {
@@ -106,7 +110,7 @@ func (g *Generator) keepPatches(kinds []string, releases []Manifest) (patches []
 			patches = append(patches, g.keepPatch(kinds, names[haveList], haveList))
 		}
 	}
-	return patches, findings
+	return patches, remarks
 }
 
 // declared is a Namespace or a CRD, and the unit that deploys it.
@@ -145,11 +149,11 @@ func (r *Result) checkPreservation(parts []*part) {
 func (p *part) prunes(m Manifest) bool { return *p.Settings.Prune && !marked(m.Object) }
 
 func (p *part) reportPrunable(owner declared, heldKind, policy string) {
-	f := owner.report(finding.Error, BrokenPreservation, manifest.Keys("metadata", "name"),
+	f := owner.remark(finding.Error, BrokenPreservation, manifest.Keys("metadata", "name"),
 		fmt.Sprintf("annotate it with %s: disabled, or give %s %s", pruneKey, owner.by.ID(), policy),
 		fmt.Sprintf("%s can prune this %s, which would delete what %s preserves in its %s", owner.by.ID(), owner.Kind(), p.ID(), heldKind))
-	f.Object.Name, f.SetAt = owner.by.expand(owner.Name()), owner.by.Where("preservation", "mode").Position()
-	p.result.add(f)
+	f.SetAt = owner.by.Where("preservation", "mode").Position()
+	owner.by.report(f)
 }
 
 func (p *part) checkOwnPolicy() {
@@ -161,7 +165,7 @@ func (p *part) checkOwnPolicy() {
 	for _, m := range p.survey.protection.claimers {
 		field := []string{"spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted"}
 		if p.expand(m.Text(field...)) == "Delete" {
-			p.result.add(m.report(finding.Error, BrokenPreservation, manifest.Keys(field...), "set it to Retain, or set preservation mode none",
+			p.report(m.remark(finding.Error, BrokenPreservation, manifest.Keys(field...), "set it to Retain, or set preservation mode none",
 				"Kubernetes deletes this StatefulSet's claims with it, although the policy preserves claims"))
 		}
 	}

@@ -166,11 +166,11 @@ func (p *part) checkTolerations(w workload, pod manifest.Object) {
 	keys := append(podSpecKeys(w.Kind()), "tolerations")
 	for i, own := range w.List(keys...) {
 		if !slices.ContainsFunc(given, func(t any) bool { return reflect.DeepEqual(t, own) }) {
-			f := w.report(finding.Warning, ReplacedTolerations, manifest.Keys(keys...).Index(i),
+			f := w.remark(finding.Warning, ReplacedTolerations, manifest.Keys(keys...).Index(i),
 				"repeat it under scheduling.tolerations, or under scheduling.workloads for this workload alone",
 				"this toleration is lost, because the cluster's scheduling replaces the whole list")
 			f.SetAt = p.Where("scheduling", "tolerations").Position()
-			p.result.add(f)
+			p.report(f)
 		}
 	}
 }

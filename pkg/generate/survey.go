@@ -1,7 +1,6 @@
 package generate
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/keelson/keelson/pkg/finding"
@@ -13,12 +12,17 @@ import (
 // before substitution. It is given the spec, and called from many goroutines.
 type Inspector func(spec manifest.Object) Manifests
 
-// Manifests is what an [Inspector] found.
+// Locator says where a field is written.
+type Locator = func(field manifest.Path) manifest.Position
+
+// Manifests is what an [Inspector] found. Clusters share it, so whatever gives a
+// position takes a [Locator] for the fields below the asking cluster's spec.
 type Manifests struct {
 	Objects []Manifest
-	// Unknown is set if the folder could not be built, and Findings then say why.
-	Unknown  bool
-	Findings []finding.Finding
+	// Unknown is set if the folder gives more than Objects, or does not build.
+	Unknown bool
+	// Findings, if not nil, says why.
+	Findings func(spec Locator) []finding.Finding
 }
 
 // Manifest is one object of a template, with its variables still in it.
@@ -27,22 +31,43 @@ type Manifest struct {
 	// PatchName is the name that a patch must target. It lacks the prefix and
 	// suffix of the folder's own kustomization file, which come after patches.
 	PatchName string
-	// Locate says where a field is written.
-	Locate func(manifest.Path) manifest.Position
+	// Needs has a field for each variable that is used without a default.
+	Needs map[string]manifest.Path
+	// Locate says where a field is written or, in a text of many lines, a part of it.
+	Locate func(spec Locator, field manifest.Path, part string) manifest.Position
 }
 
-func (m Manifest) report(severity finding.Severity, code finding.Code, field manifest.Path, hint, message string) finding.Finding {
-	return finding.Finding{
-		Severity: severity, Code: code, Message: message, Hint: hint,
-		Position: m.Locate(field), Object: m.Ref(), Field: field.String(),
+// remark is a finding about a field of a manifest, before it has its position.
+type remark struct {
+	finding.Finding
+	in    Manifest
+	field manifest.Path
+	part  string
+}
+
+func (m Manifest) remark(severity finding.Severity, code finding.Code, field manifest.Path, hint, message string) remark {
+	f := finding.Finding{Severity: severity, Code: code, Message: message, Hint: hint, Object: m.Ref(), Field: field.String()}
+	return remark{Finding: f, in: m, field: field}
+}
+
+// report adds remarks on the part's manifests to the result.
+func (p *part) report(remarks ...remark) {
+	for _, r := range remarks {
+		r.Position = r.in.Locate(p.locateInSpec, r.field, r.part)
+		r.Object.Name, r.Object.Namespace = p.expand(r.Object.Name), p.expand(r.Object.Namespace)
+		p.result.add(r.Finding)
 	}
+}
+
+func (p *part) locateInSpec(field manifest.Path) manifest.Position {
+	return p.locate(append(manifest.Keys("spec"), field...)).Position()
 }
 
 // survey is all that follows from a kustomization's manifests and its policy,
 // whatever its values. Clusters share it.
 type survey struct {
 	Manifests
-	uses       []use
+	remarks    []remark
 	workloads  []workload
 	namespaces []Manifest
 	crds       []Manifest
@@ -64,14 +89,7 @@ func (g *Generator) survey(u *project.Unit, spec manifest.Object) *survey {
 	}
 	return g.surveys.Get(key, func() *survey {
 		s := &survey{Manifests: g.inspect(spec.Clone())}
-		s.Findings = slices.Clone(s.Findings)
-		for i := range s.Findings {
-			if s.Findings[i].File == "" {
-				s.Findings[i].Position = u.Kustomization.At("path").Position()
-			}
-		}
 		for _, m := range s.Objects {
-			s.uses = appendUses(s.uses, m)
 			switch id := m.ID(); {
 			case id.Is("", "Namespace"):
 				s.namespaces = append(s.namespaces, m)

@@ -14,6 +14,7 @@ const (
 	InvalidPath          finding.Code = "invalid-path"
 	UnknownName          finding.Code = "unknown-name"
 	UnusedTemplate       finding.Code = "unused-template"
+	EmptyCluster         finding.Code = "empty-cluster"
 	UnusedValue          finding.Code = "unused-value"
 	SecretInClear        finding.Code = "secret-in-clear"
 	InvalidDependency    finding.Code = "invalid-dependency"

@@ -1,7 +1,6 @@
 package project_test
 
 import (
-	"context"
 	"fmt"
 	"log"
 
@@ -14,7 +13,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	p, err := new(project.Loader).Load(context.Background(), tree)
+	p, err := new(project.Loader).Load(tree)
 	if err != nil {
 		log.Fatal(err)
 	}

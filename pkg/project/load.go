@@ -54,7 +54,7 @@ func Is(tree *source.Tree) bool { return tree.Kind(File) != source.Missing }
 
 // Load reads the project at the top of a tree. Faults in its files are not an
 // error but [Project.Findings]. It does no work for any one cluster beyond reading its file.
-func (l *Loader) Load(ctx context.Context, tree *source.Tree) (*Project, error) {
+func (l *Loader) Load(tree *source.Tree) (*Project, error) {
 	if !Is(tree) {
 		return nil, ErrNotProject
 	}
@@ -71,16 +71,8 @@ func (l *Loader) Load(ctx context.Context, tree *source.Tree) (*Project, error) 
 
 	var all notes
 	all.merge(config.notes)
-	templates, err := l.templates.readAll(ctx, tree, p.find("templates", "template", true))
-	if err != nil {
-		return nil, err
-	}
-	clusters, err := l.clusters.readAll(ctx, tree, p.find("clusters", "cluster", false))
-	if err != nil {
-		return nil, err
-	}
-	p.addTemplates(templates, &all)
-	p.addClusters(clusters, &all)
+	p.addTemplates(l.templates.readAll(tree, p.find("templates", "template", true)), &all)
+	p.addClusters(l.clusters.readAll(tree, p.find("clusters", "cluster", false)), &all)
 	p.loadProfiles()
 	p.addIgnored(all.ignored)
 	if !Failed(config.findings) && !p.partial {
@@ -93,9 +85,10 @@ func (l *Loader) Load(ctx context.Context, tree *source.Tree) (*Project, error) 
 	return p, nil
 }
 
-func (c *cache[T]) readAll(ctx context.Context, tree *source.Tree, files []string) ([]parsed[T], error) {
+func (c *cache[T]) readAll(tree *source.Tree, files []string) []parsed[T] {
 	read := make([]parsed[T], len(files))
-	return read, parallel.Each(ctx, len(files), func(i int) { read[i] = c.read(tree, files[i]) })
+	_ = parallel.Each(context.Background(), len(files), func(i int) { read[i] = c.read(tree, files[i]) }) // only a context fails it
+	return read
 }
 
 // merge gathers the notes that are judged over the whole project.
@@ -217,8 +210,12 @@ func (p *Project) addIgnored(ignored []finding.Finding) {
 	}
 }
 
-// checkUse warns of the templates that no cluster lists.
+// checkUse reports a project without clusters, and the templates that no cluster lists.
 func (p *Project) checkUse() {
+	if len(p.Clusters) == 0 && !p.partial {
+		p.add(fileError(File, InvalidProject, "describe one in clusters/NAME/cluster.yaml", "the project has no cluster"))
+		return
+	}
 	if p.Dialect != OptIn || p.partial {
 		return
 	}

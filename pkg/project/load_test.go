@@ -47,7 +47,8 @@ func TestFilesAreChecked(t *testing.T) {
 		{"an unused template", files{"templates/u/template.yaml": template("u", app)}, lines("u/template.yaml:3 warning unused-template")},
 		{"other work is reported once", files{
 			clusterFile: cluster("{name: t}") + "  plugins: []\n", "clusters/d/cluster.yaml": head("Cluster", "d") + "  git: {}\n  plugins: []\n",
-		}, lines("c/cluster.yaml:8 info ignored-key: plugins")},
+		}, lines(empty, "c/cluster.yaml:8 info ignored-key: plugins")},
+		{"no cluster", files{clusterFile: ""}, lines("kustodian.yaml:0 error*has no cluster")},
 	})
 }
 
@@ -87,22 +88,22 @@ func TestDialect(t *testing.T) {
 			}
 		})
 	}
-	p, err := (&project.Loader{Dialect: project.OptOut}).Load(t.Context(), treeOf(nil))
+	p, err := (&project.Loader{Dialect: project.OptOut}).Load(treeOf(nil))
 	if err != nil || p.Dialect != project.OptOut || !p.DeclaresDialect() {
 		t.Errorf("the loader's dialect did not win: %v, %v", p.Dialect, err)
 	}
 	run(t, []row{
-		{"a leftover switch", files{project.File: config(), clusterFile: cluster("{name: t, enabled: false}")}, lines("cluster.yaml:7 warning leftover-disabled")},
-		{"a switch under keelson", files{clusterFile: cluster("{name: t, enabled: false}")}, nil},
+		{"a leftover switch", files{project.File: config(), clusterFile: cluster("{name: t, enabled: false}")}, lines(empty, "cluster.yaml:7 warning leftover-disabled")},
+		{"a switch under keelson", files{clusterFile: cluster("{name: t, enabled: false}")}, lines(empty)},
 		{"releases in between", withKeys("namespace: {default: a, create: false}"), lines(":6 error unclear-dialect*target_namespace: true")},
 	})
 }
 
 func TestRevisionsShareEqualFiles(t *testing.T) {
 	var loader project.Loader
-	before, err := loader.Load(t.Context(), treeOf(nil))
+	before, err := loader.Load(treeOf(nil))
 	must(t, err)
-	after, err := loader.Load(t.Context(), treeOf(files{clusterFile: cluster("{name: t, suspend: true}")}))
+	after, err := loader.Load(treeOf(files{clusterFile: cluster("{name: t, suspend: true}")}))
 	must(t, err)
 	if before.Templates[0] != after.Templates[0] || before.Clusters[0] == after.Clusters[0] {
 		t.Error("only the changed file should be parsed again")
@@ -110,8 +111,9 @@ func TestRevisionsShareEqualFiles(t *testing.T) {
 }
 
 func TestLinksAreReported(t *testing.T) {
-	p, err := new(project.Loader).Load(t.Context(), source.New(fstest.MapFS{
+	p, err := new(project.Loader).Load(source.New(fstest.MapFS{
 		project.File:  {Data: []byte(config("dialect: opt-out"))},
+		clusterFile:   {Data: []byte(cluster())},
 		"templates/t": {Data: []byte("../elsewhere"), Mode: fs.ModeSymlink},
 	}))
 	must(t, err)
@@ -128,7 +130,7 @@ func TestSelect(t *testing.T) {
 	if _, err := p.Select([]string{"prdo"}); err == nil || !strings.Contains(err.Error(), "did you mean prod?") {
 		t.Errorf("got %v", err)
 	}
-	if _, err := new(project.Loader).Load(t.Context(), source.New(fstest.MapFS{})); !errors.Is(err, project.ErrNotProject) {
+	if _, err := new(project.Loader).Load(source.New(fstest.MapFS{})); !errors.Is(err, project.ErrNotProject) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -16,6 +16,7 @@ import (
 const (
 	templateFile = "templates/t/template.yaml"
 	clusterFile  = "clusters/c/cluster.yaml"
+	empty        = "warning empty-cluster"
 	app          = "{name: app, path: ./app}"
 )
 
@@ -70,7 +71,7 @@ func treeOf(changed files) *source.Tree {
 
 func load(t *testing.T, changed files) *project.Project {
 	t.Helper()
-	p, err := new(project.Loader).Load(t.Context(), treeOf(changed))
+	p, err := new(project.Loader).Load(treeOf(changed))
 	must(t, err)
 	return p
 }

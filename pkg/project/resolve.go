@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/keelson/keelson/pkg/finding"
+	"github.com/keelson/keelson/pkg/source"
 )
 
 // maxFluxName is the length of a label value, which Flux copies the name into.
@@ -88,6 +89,12 @@ func (u *Unit) ComponentDir(c Component) string {
 		return path.Clean(rooted)
 	}
 	return path.Join(u.Kustomization.Dir, c.Path)
+}
+
+// HasFolders reports whether a unit's folder and components exist. If not, that has been reported.
+func (p *Project) HasFolders(u *Unit) bool {
+	missing := func(c Component) bool { return p.tree.Kind(u.ComponentDir(c)) != source.Folder }
+	return p.tree.Kind(u.Kustomization.Dir) == source.Folder && !slices.ContainsFunc(u.Settings.Components, missing)
 }
 
 // Resolve works out what a cluster of the project gets, and checks it.
@@ -178,6 +185,10 @@ func (d *Deployment) checkUnits() {
 		for _, c := range u.Settings.Components {
 			d.Project.checkFolder(&d.Findings, c.Place, "path", u.ComponentDir(c))
 		}
+	}
+	if len(byName) == 0 && !d.Project.partial && !Failed(d.Findings) {
+		d.add(d.Cluster.At("spec", "templates").Report(finding.Warning, EmptyCluster, "list a template under spec.templates, or enable one",
+			"the cluster deploys nothing"))
 	}
 }
 

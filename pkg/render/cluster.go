@@ -115,6 +115,9 @@ func (p *pass) renderRoot(ctx context.Context) *task {
 		for _, object := range p.root.Given {
 			t.owner.Add(object.Content, object.Locate)
 		}
+		if p.root.Partial {
+			t.owner.State = Incomplete
+		}
 		return t
 	}
 	if applied := t.view.Get(t.owner.ID()); applied != nil {

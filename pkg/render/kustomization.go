@@ -11,6 +11,7 @@ import (
 	"github.com/keelson/keelson/internal/kustomize"
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/manifest"
+	"github.com/keelson/keelson/pkg/source"
 )
 
 var specField = manifest.Keys("spec")
@@ -73,9 +74,12 @@ func (r *Renderer) kustomization(ctx context.Context, view *View, owner *Owner, 
 }
 
 func (k *reconcile) tracer() kustomize.Tracer {
-	owner, tree := k.owner, k.view.pass.root.Tree
+	return newTracer(k.view.pass.root.Tree, func(field manifest.Path) Site { return k.owner.Locate(slices.Concat(specField, field)) })
+}
+
+func newTracer(tree *source.Tree, spec func(manifest.Path) Site) kustomize.Tracer {
 	return kustomize.Tracer{
-		Spec: func(field manifest.Path) Site { return owner.Locate(slices.Concat(specField, field)) },
+		Spec: spec,
 		File: func(name string) []byte {
 			content, _ := tree.Read(name) // a file of another source is not there, and loses only its columns
 			return content.Data

@@ -15,6 +15,8 @@ type Root struct {
 	// Tree is the repository, and Base the folder of it that is the top of Source's artifact.
 	Tree *source.Tree
 	Base string
+	// Mount is the folder of the artifact that Base stands for, if Tree is only a part of the source.
+	Mount string
 	// Source is the Flux source that stands for Tree.
 	Source manifest.ID
 	// Sync is the first Kustomization. If it turns up in its own output, that spec governs.
@@ -23,6 +25,8 @@ type Root struct {
 	Implied bool
 	// Given, if not nil, is what Sync applies, in place of the folder that it names.
 	Given []*Object
+	// Partial says that Given may lack objects, because what they are made from has errors.
+	Partial bool
 	// Seeds are in the cluster before Flux applies anything, such as Source itself.
 	Seeds []*Object
 	// Flux is the version that the cluster's own files name, if the render will not show it.

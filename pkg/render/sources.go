@@ -113,7 +113,7 @@ func (v *View) repository(ctx context.Context, object *Object, depth int) resolv
 	if object != nil {
 		spec = object.Data.Map("spec")
 	}
-	key := packKey{root.Tree, source.PackOptions{Base: root.Base, Ignore: spec.Text("ignore")}}
+	key := packKey{root.Tree, source.PackOptions{Base: root.Base, Mount: root.Mount, Ignore: spec.Text("ignore")}}
 	own := r.packed.Get(key, func() resolved {
 		artifact, err := source.Pack(key.tree, key.PackOptions)
 		if err != nil {

@@ -53,6 +53,8 @@ func (a *Artifact) Serial() string {
 type PackOptions struct {
 	// Base is the folder that becomes the artifact's top.
 	Base string
+	// Mount is the folder of the artifact that Base becomes, if not its top.
+	Mount string
 	// Ignore is the source's spec.ignore.
 	Ignore string
 	// Label goes before file names in positions, for a tree that is not the user's repository.
@@ -72,7 +74,7 @@ func Pack(t *Tree, opts PackOptions) (*Artifact, error) {
 	var entries []entry
 	var ruleFiles []entry
 	err := t.Walk(base, func(name string, kind Kind) bool {
-		e := entry{Rel(base, name), name, kind}
+		e := entry{path.Join(opts.Mount, Rel(base, name)), name, kind}
 		entries = append(entries, e)
 		if kind == File && path.Base(name) == sourceignore.IgnoreFile {
 			ruleFiles = append(ruleFiles, e)

@@ -31,7 +31,10 @@ func (c *inspection) duplicates() []finding.Finding {
 			continue
 		}
 		f := object.Finding(finding.Error, DuplicateObject, nameField, "applied by both "+earlier.Owner.ID().String()+" and "+object.Owner.ID().String())
-		f.Hint = "keep one; the other is at " + earlier.Locate(nameField).Position.String()
+		f.Hint = "leave this file to one of them"
+		if other := earlier.Locate(nameField).Position; other != f.Position {
+			f.Hint = "keep one; the other is at " + other.String()
+		}
 		switch {
 		case earlier.Owner == object.Owner:
 			f.Message = "applied twice by " + object.Owner.ID().String()

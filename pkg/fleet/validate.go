@@ -61,7 +61,9 @@ func (c *inspection) validate(ctx context.Context) []finding.Finding {
 			problems = nil
 		}
 		for _, p := range problems {
-			found[i] = append(found[i], object.Blame(Report(object, p), p.Path))
+			if !c.onlyInEmbedded(object, p) {
+				found[i] = append(found[i], object.Blame(Report(object, p), p.Path))
+			}
 		}
 		found[i] = append(found[i], c.retypes(object, problems)...)
 	})
@@ -84,6 +86,24 @@ func (c *inspection) validate(ctx context.Context) []finding.Finding {
 		findings[listed[kind]].Unchecked++
 	}
 	return findings
+}
+
+// onlyInEmbedded reports whether a problem comes from an embedded Flux CRD, and
+// not from the one that the cluster has. That may be of an older release, and
+// Flux Operator adds its own kinds to those that an Alert or Receiver can name.
+func (c *inspection) onlyInEmbedded(object *render.Object, p validate.Problem) bool {
+	id := object.Ref.ID()
+	crd := c.crds[object.Owner.Target].Find(id.Group, id.Kind)
+	if crd == nil || crd.Origin == "" {
+		return false
+	}
+	if release, err := render.ParseFluxVersion(crd.Origin); p.Code == validate.DeprecatedAPI {
+		return err == nil && release > c.Flux
+	}
+	value, _ := p.Path.In(object.Data)
+	kind, _ := value.(string)
+	return id.Group == "notification.toolkit.fluxcd.io" && strings.HasSuffix(p.Path.String(), "].kind") &&
+		slices.Contains([]string{"FluxInstance", "ResourceSet", "ResourceSetInputProvider"}, kind)
 }
 
 // Report makes a finding of a problem of a rendered object, at the place where the field is written.

@@ -20,6 +20,7 @@ const (
 	UnsetVariable      finding.Code = "unset-variable"
 	InvalidVariable    finding.Code = "invalid-variable"
 	ExternalVariables  finding.Code = "external-variables"
+	SelfSupplied       finding.Code = "self-supplied-variables"
 	Encrypted          finding.Code = "encrypted"
 	NoDecryption       finding.Code = "no-decryption"
 	LabelsDropped      finding.Code = "labels-dropped"

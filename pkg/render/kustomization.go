@@ -3,10 +3,7 @@ package render
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/keelson/keelson/internal/kustomize"
 	"github.com/keelson/keelson/pkg/finding"
@@ -23,13 +20,6 @@ type reconcile struct {
 	owner    *Owner
 	vars     variables
 	build    *kustomize.Build[*template]
-	// lacking counts, for each source of variables, the objects that it leaves unknown, and the names.
-	lacking map[int]*lack
-}
-
-type lack struct {
-	objects int
-	names   []string
 }
 
 // kustomization fills in a Flux Kustomization's owner. Unless forced, it does
@@ -55,8 +45,7 @@ func (r *Renderer) kustomization(ctx context.Context, view *View, owner *Owner, 
 	}
 	k.build = r.builder.Build(artifact, spec)
 	for _, f := range k.build.Findings(k.tracer()) {
-		// A fault in a file is the same whichever Kustomization meets it.
-		if k.build.Failed() && f.Severity == finding.Error {
+		if f.Severity == finding.Error {
 			owner.Fail(f)
 		} else {
 			owner.Skip(f)
@@ -64,12 +53,12 @@ func (r *Renderer) kustomization(ctx context.Context, view *View, owner *Owner, 
 	}
 	if len(k.build.Objects) > 0 {
 		k.vars.checkNames(owner)
+		k.checkSources()
 	}
 	m := marksOf(owner)
 	for _, t := range k.build.Objects {
 		k.apply(t, m)
 	}
-	k.reportLacking()
 	return true
 }
 
@@ -158,117 +147,6 @@ func (k *reconcile) locate(t *template, field manifest.Path) Site {
 		}
 	}
 	return k.build.Locate(k.tracer(), t.built, field)
-}
-
-func (k *reconcile) failSubstitution(object *Object, f *finished) {
-	if f.culprit == nil {
-		k.owner.Fail(object.Finding(finding.Error, SubstitutionFailed, nil, "substitution fails: "+f.err.Error()))
-		return
-	}
-	report := object.Finding(finding.Error, SubstitutionFailed, f.culprit.path, "substitution fails: "+f.err.Error())
-	switch {
-	case errors.Is(f.err, errSyntax):
-		report.Hint = "write $${ to keep a ${, or annotate the object with " + substituteKey + ": disabled"
-		report.Position = object.Locate(f.culprit.path).At(f.culprit.text, firstUnparsable(f.culprit.text)).Position
-	case errors.Is(f.err, errNotYAML):
-		report.Hint = "the value has characters that mean something in YAML; put single quotes inside it"
-	}
-	k.owner.Fail(report)
-}
-
-// firstUnparsable gives the first line of a text that substitution cannot parse.
-func firstUnparsable(text string) string {
-	for line := range strings.Lines(text) {
-		if _, err := parseText(manifest.Object{"key": line}); err != nil {
-			return line
-		}
-	}
-	return text
-}
-
-// checkVariables reports each unset variable, and notes the unknown and secret ones.
-func (k *reconcile) checkVariables(object *Object, s substitution) {
-	counted := map[int]bool{}
-	for _, name := range s.names {
-		switch v := s.values[name]; {
-		case v.secret && v.value != "":
-			k.owner.Secrets = append(k.owner.Secrets, v.value)
-		case v.status == unset && s.needs(name):
-			k.reportUnset(object, s.template, name)
-		case v.status == unknown:
-			if k.lacking == nil {
-				k.lacking = map[int]*lack{}
-			}
-			l := cmp.Or(k.lacking[v.from], &lack{})
-			k.lacking[v.from], l.names = l, append(l.names, name)
-			if !counted[v.from] {
-				counted[v.from] = true
-				l.objects++
-			}
-		}
-	}
-}
-
-func (k *reconcile) reportUnset(object *Object, t *template, name string) {
-	hint := "set it in postBuild, give it a default with ${" + name + ":=value}, or write $${" + name + "} to keep the text"
-	if near := finding.Closest(name, k.vars.names()); near != "" {
-		hint = "did you mean ${" + near + "}?"
-	}
-	strict := k.view.settings().strict
-	for _, l := range t.leaves {
-		if !slices.ContainsFunc(l.uses, func(u use) bool { return u.name == name && !u.hasDefault() }) {
-			continue
-		}
-		f := object.Finding(finding.Warning, UnsetVariable, l.path, "${"+name+"} is not set, so Flux puts in nothing")
-		site := object.Locate(l.path)
-		f.Position, f.SetAt, f.Hint = site.At(l.text, "${"+name).Position, manifest.Position{}, hint
-		if l.isKey {
-			f.Position = site.Key
-		}
-		if strict {
-			f.Severity, f.Message = finding.Error, "${"+name+"} is not set, which fails the Kustomization"
-			k.owner.Fail(f)
-		} else {
-			k.owner.Report(f)
-		}
-	}
-}
-
-// reportLacking lists each source of variables that could not be read. A
-// required one that Git lacks is listed even if unused: Flux fails without it.
-func (k *reconcile) reportLacking() {
-	for i, s := range k.vars.sources {
-		l := k.lacking[i]
-		if l == nil && (s.object != nil || s.optional) {
-			continue
-		}
-		field, message := postBuild.Key("substituteFrom").Index(i), s.id.String()+" is not in Git"
-		switch {
-		case s.object == k.owner.Object:
-			field, message = postBuild.Key("substitute"), "these values come from outside Git"
-		case s.object != nil:
-			message = s.id.String() + " is encrypted or filled from outside Git"
-		}
-		f := k.owner.Unchecked(ExternalVariables, field, 1, message+"; Flux fails if the cluster lacks it too")
-		if l != nil {
-			slices.Sort(l.names)
-			f.Unchecked = l.objects
-			f.Message = fmt.Sprintf("%s, so fields with %s are not checked", message, strings.Join(slices.Compact(l.names), ", "))
-			f.Hint = "supply values with --var NAME=VALUE or --var-file FILE"
-		}
-		if s.object == nil {
-			var names []string
-			for _, other := range k.view.pass.now.List(k.owner.Home, "", s.id.Kind) {
-				if other.Ref.Namespace == s.id.Namespace {
-					names = append(names, other.Ref.Name)
-				}
-			}
-			if near := finding.Closest(s.id.Name, names); near != "" && !s.optional {
-				f.Severity, f.Hint = finding.Warning, "did you mean "+near+"?"
-			}
-		}
-		k.owner.Report(f)
-	}
 }
 
 func (k *reconcile) checkEncrypted(object *Object, t *template) {

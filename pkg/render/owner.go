@@ -36,6 +36,8 @@ type Owner struct {
 	Findings     []finding.Finding
 	// Secrets holds the values from Secrets that were substituted into Objects.
 	Secrets []string
+
+	lacks []*lack
 }
 
 // ID identifies the owner.
@@ -113,7 +115,7 @@ func (c *Cluster) Findings() []finding.Finding {
 	for _, owner := range c.Owners {
 		findings = append(findings, owner.Findings...)
 	}
-	return findings
+	return append(findings, c.lacking()...)
 }
 
 // Hidden stands for a value from a Secret.

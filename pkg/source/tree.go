@@ -1,5 +1,5 @@
-// Package source gives read-only file trees: a folder on disk, or any other
-// file system. A tree shows files as Flux gets them: names are case-sensitive,
+// Package source gives read-only file trees: a folder on disk, a Git revision,
+// or any other file system. A tree shows files as Flux gets them: names are case-sensitive,
 // symbolic links are never followed, and nothing outside it can be reached.
 package source
 
@@ -53,9 +53,15 @@ type Content struct {
 // clean, slash-separated and relative to the top, which is ".". It is safe for
 // concurrent use.
 type Tree struct {
-	fsys    fs.FS
+	store   store
 	folders memo.Map[string, result[[]Entry]]
 	files   memo.Map[string, result[Content]]
+}
+
+// store is where a tree's files are. It is asked only for names that it listed.
+type store interface {
+	list(dir string) ([]Entry, error)
+	read(name string) ([]byte, error)
 }
 
 type result[T any] struct {
@@ -64,7 +70,7 @@ type result[T any] struct {
 }
 
 // New makes a tree of a file system.
-func New(fsys fs.FS) *Tree { return &Tree{fsys: fsys} }
+func New(fsys fs.FS) *Tree { return &Tree{store: fileSystem{fsys}} }
 
 // Dir makes a tree of a folder on disk.
 func Dir(dir string) (*Tree, error) {
@@ -82,18 +88,7 @@ func (t *Tree) List(dir string) ([]Entry, error) {
 			r.err = &fs.PathError{Op: "list", Path: dir, Err: fs.ErrNotExist}
 			return r
 		}
-		var entries []fs.DirEntry
-		entries, r.err = fs.ReadDir(t.fsys, dir)
-		for _, e := range entries {
-			switch {
-			case e.IsDir():
-				r.value = append(r.value, Entry{e.Name(), Folder})
-			case e.Type().IsRegular():
-				r.value = append(r.value, Entry{e.Name(), File})
-			case e.Type()&fs.ModeSymlink != 0:
-				r.value = append(r.value, Entry{e.Name(), Link})
-			}
-		}
+		r.value, r.err = t.store.list(dir)
 		return r
 	})
 	return r.value, r.err
@@ -139,10 +134,11 @@ func (t *Tree) read(name string) ([]byte, error) {
 		return refuse(fs.ErrNotExist)
 	case File:
 	}
-	if info, err := fs.Stat(t.fsys, name); err == nil && info.Size() > MaxFileBytes {
-		return refuse(ErrTooLarge)
+	data, err := t.store.read(name)
+	if errors.Is(err, ErrTooLarge) {
+		return refuse(err)
 	}
-	return fs.ReadFile(t.fsys, name)
+	return data, err
 }
 
 // Documents parses a YAML or JSON file.

@@ -1,0 +1,80 @@
+package render
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/keelson/keelson/pkg/finding"
+	"github.com/keelson/keelson/pkg/manifest"
+)
+
+func (k *reconcile) failSubstitution(object *Object, f *finished) {
+	if f.culprit == nil {
+		k.owner.Fail(object.Finding(finding.Error, SubstitutionFailed, nil, "substitution fails: "+f.err.Error()))
+		return
+	}
+	report := object.Finding(finding.Error, SubstitutionFailed, f.culprit.path, "substitution fails: "+f.err.Error())
+	switch {
+	case errors.Is(f.err, errSyntax):
+		report.Hint = "write $${ to keep a ${, or annotate the object with " + substituteKey + ": disabled"
+		report.Position = object.Locate(f.culprit.path).At(f.culprit.text, firstUnparsable(f.culprit.text)).Position
+	case errors.Is(f.err, errNotYAML):
+		report.Hint = "the value has characters that mean something in YAML; put single quotes inside it"
+	}
+	k.owner.Fail(report)
+}
+
+// firstUnparsable gives the first line of a text that substitution cannot parse.
+func firstUnparsable(text string) string {
+	for line := range strings.Lines(text) {
+		if _, err := parseText(manifest.Object{"key": line}); err != nil {
+			return line
+		}
+	}
+	return text
+}
+
+// checkVariables reports each unset variable, and notes the unknown and secret ones.
+func (k *reconcile) checkVariables(object *Object, s substitution) {
+	counted := map[int]bool{}
+	for _, name := range s.names {
+		switch v := s.values[name]; {
+		case v.secret && v.value != "":
+			k.owner.Secrets = append(k.owner.Secrets, v.value)
+		case v.status == unset && s.needs(name):
+			k.reportUnset(object, s.template, name)
+		case v.status == unknown:
+			l := k.lack(v.from)
+			if l.names = append(l.names, name); !counted[v.from] {
+				counted[v.from] = true
+				l.objects++
+			}
+		}
+	}
+}
+
+func (k *reconcile) reportUnset(object *Object, t *template, name string) {
+	hint := "set it in postBuild, give it a default with ${" + name + ":=value}, or write $${" + name + "} to keep the text"
+	if near := finding.Closest(name, k.vars.names()); near != "" {
+		hint = "did you mean ${" + near + "}?"
+	}
+	strict := k.view.settings().strict
+	for _, l := range t.leaves {
+		if !slices.ContainsFunc(l.uses, func(u use) bool { return u.name == name && !u.hasDefault() }) {
+			continue
+		}
+		f := object.Finding(finding.Warning, UnsetVariable, l.path, "${"+name+"} is not set, so Flux puts in nothing")
+		site := object.Locate(l.path)
+		f.Position, f.SetAt, f.Hint = site.At(l.text, "${"+name).Position, manifest.Position{}, hint
+		if l.isKey {
+			f.Position = site.Key
+		}
+		if strict {
+			f.Severity, f.Message = finding.Error, "${"+name+"} is not set, which fails the Kustomization"
+			k.owner.Fail(f)
+		} else {
+			k.owner.Report(f)
+		}
+	}
+}

@@ -68,6 +68,9 @@ func (b *Builder[T]) Build(artifact *source.Artifact, spec Spec) *Build[T] {
 	})
 }
 
+// Whole reports whether the build gave all its objects.
+func (b *Bundle) Whole() bool { return !b.failed && !b.skipped && !b.partial }
+
 // Findings says what failed or was left out.
 func (b *Bundle) Findings(t Tracer) []finding.Finding {
 	var findings []finding.Finding

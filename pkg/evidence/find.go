@@ -1,0 +1,82 @@
+package evidence
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/keelson/keelson/pkg/guard"
+	"github.com/keelson/keelson/pkg/manifest"
+)
+
+// named reads the owners that an object's metadata names. With weak, that
+// includes a label which Helm charts set too, though nothing else points to Argo CD.
+func (r *run) named(object manifest.Object, weak bool) []candidate {
+	var found []candidate
+	add := func(kind guard.Kind, namespace, name string) bool {
+		if name != "" {
+			found = append(found, r.owner(guard.OwnerRef{Kind: kind, Namespace: namespace, Name: name}, object))
+		}
+		return name != ""
+	}
+	byFluxLabels := func(kind guard.Kind) bool {
+		group, _ := manifest.SplitAPIVersion(kind.APIVersion())
+		namespace := object.Label(group + "/namespace")
+		return namespace != "" && add(kind, namespace, object.Label(group+"/name"))
+	}
+	if controller, _ := guard.Controller(object); controller.ID().Is("argoproj.io", string(guard.ApplicationSet)) && object.Kind() == string(guard.Application) {
+		add(guard.ApplicationSet, controller.Namespace, controller.Name)
+	}
+	fluxRelease := byFluxLabels(guard.HelmRelease)
+	byFluxLabels(guard.Kustomization)
+	if app, _, ok := strings.Cut(object.Annotation(guard.TrackingAnnotation), ":"); ok {
+		ref := applicationRef(app)
+		add(ref.Kind, ref.Namespace, ref.Name)
+	} else if c, ok := r.byInstanceLabel(object, weak || guard.Application.Applied(object)); ok {
+		found = append(found, c)
+	}
+	if !fluxRelease {
+		namespace := object.Annotation("meta.helm.sh/release-namespace")
+		if namespace == "" {
+			namespace = object.Namespace()
+		}
+		add(guard.Release, namespace, object.Annotation("meta.helm.sh/release-name"))
+	}
+	return found
+}
+
+// search looks for an object in the inventories of the kinds of owner that have
+// written it or, with all, of every kind. Owners that were named are passed over.
+func (r *run) search(object manifest.Object, named []candidate, all bool) (found []candidate, missing *guard.Gap) {
+	id := object.ID()
+	for _, kind := range []guard.Kind{guard.HelmRelease, guard.Kustomization, guard.Application} {
+		applied := kind.Applied(object) && !slices.ContainsFunc(named, func(c candidate) bool { return c.Kind == kind })
+		if !applied && !all {
+			continue
+		}
+		owners, err := r.Reader.List(r.ctx, Query{APIVersion: kind.APIVersion(), Kind: string(kind), Holds: id})
+		for _, owner := range owners {
+			if (&guard.Owner{OwnerRef: guard.OwnerRef{Kind: kind}, Object: owner}).Holds(id) && (isLocal(owner) || applied && kind == guard.Application) {
+				c := r.owner(guard.OwnerRef{Kind: kind, Namespace: owner.Namespace(), Name: owner.Name()}, object)
+				c.ByName = !isLocal(owner)
+				found = append(found, c)
+			}
+		}
+		switch {
+		case !applied:
+		case err != nil:
+			missing = new(gap(guard.NeedOwner, kind.Tool()+" has written this object, but the "+string(kind)+"s", err))
+		case id.Kind != "Namespace": // both tools can create one that they do not manage
+			missing = &guard.Gap{Need: guard.NeedOwner, Reason: kind.Tool() + " has written this object, but no " + string(kind) + " in this cluster lists it."}
+		}
+	}
+	return found, missing
+}
+
+// isLocal reports whether an owner applies to the cluster that it is in.
+func isLocal(owner manifest.Object) bool {
+	destination := owner.Map("spec", "destination")
+	if destination == nil {
+		return owner.Map("spec", "kubeConfig") == nil
+	}
+	return destination.Text("name") == "in-cluster" || strings.HasPrefix(destination.Text("server"), "https://kubernetes.default.svc")
+}

@@ -1,0 +1,68 @@
+package guard
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/keelson/keelson/pkg/manifest"
+)
+
+// applicationSet mirrors the ApplicationSet controller, which overwrites an
+// Application's whole spec and metadata, declared or not.
+type applicationSet struct{ *trial }
+
+func updatesApplications(set manifest.Object) bool {
+	policy := set.Text("spec", "syncPolicy", "applicationsSync")
+	return policy != "create-only" && policy != "create-delete"
+}
+
+func (s applicationSet) exempt() (Result, bool) { return Result{}, false }
+
+func (s applicationSet) reapplied() []manifest.Object { return nil }
+
+func (s applicationSet) hold() *hold {
+	if condition(s.owner.Object, "ErrorOccurred").Text("status") != "True" {
+		return nil
+	}
+	return &hold{reason: "The ApplicationSet reports an error.", until: "when the ApplicationSet is repaired, if not before"}
+}
+
+func (s applicationSet) deleted() Result {
+	return s.hold().delay("The ApplicationSet generates this Application, so it creates it again.", "at once")
+}
+
+func (s applicationSet) written(fields []field) []Result {
+	ignore := s.argoRules(slices.DeleteFunc(s.owner.Object.Maps("spec", "ignoreApplicationDifferences"), func(rule manifest.Object) bool {
+		return cmp.Or(rule.Text("name"), s.id.Name) != s.id.Name
+	}))
+	results := make([]Result, len(fields))
+	for i, f := range fields {
+		inList := slices.ContainsFunc(f.path, func(to step) bool { return to.InList })
+		switch ignored := ignore.byPath(s.trial, f); {
+		case !f.path.under("spec") && !f.path.under("metadata"):
+			results[i] = stays("The ApplicationSet writes only the spec and metadata.")
+		case !updatesApplications(s.owner.Object):
+			results[i] = stays("The ApplicationSet's applicationsSync policy never updates an Application, unless its controller runs with --policy.")
+		case s.preserves(f.path):
+			results[i] = stays("The ApplicationSet preserves this key.")
+		case ignored && inList:
+			results[i] = stays("ignoreApplicationDifferences covers this field. It is lost if anything else in its list changes.")
+		case ignored:
+			results[i] = stays("ignoreApplicationDifferences covers this field.")
+		default:
+			results[i] = s.hold().delay("The ApplicationSet overwrites the whole spec and metadata, also fields that its template omits.", "at once")
+		}
+	}
+	return results
+}
+
+func (s applicationSet) preserves(p path) bool {
+	if len(p) != 3 || !p.isLabelOrAnnotation() {
+		return false
+	}
+	keys := s.owner.Object.Texts("spec", "preservedFields", p.key(1))
+	if p.key(1) == "annotations" {
+		keys = append(keys, "argocd.argoproj.io/refresh", "argocd.argoproj.io/hydrate", "notified.notifications.argoproj.io")
+	}
+	return slices.Contains(keys, p.key(0))
+}

@@ -1,0 +1,108 @@
+package guard
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+
+	"github.com/keelson/keelson/pkg/manifest"
+)
+
+// Change is one request that changes one object.
+type Change struct {
+	// Before and After are the object as the server stores it, best with its
+	// managedFields. A create has no Before, and a delete no After.
+	Before, After manifest.Object
+	// Manager is the writer's field manager. If it is empty, it and Subresource
+	// are read from After's managedFields; failing that, the writer is kubectl.
+	Manager     string
+	Subresource string
+	// Described lists further writes, whose new values are not known. If there
+	// are no others, set After to Before.
+	Described []Write
+}
+
+// Object returns the object that is written: as it was or, for a create, as it will be.
+func (c Change) Object() manifest.Object {
+	if c.Before == nil {
+		return c.After
+	}
+	return c.Before
+}
+
+// Scope says which part of an object a write touches.
+type Scope string
+
+// The scopes.
+const (
+	// ScopeStatus, in a described write, goes through the status subresource.
+	ScopeStatus   Scope = "status"
+	ScopeMetadata Scope = "metadata"
+	// ScopeSpec is all but metadata and status, so also a ConfigMap's data.
+	ScopeSpec Scope = "spec"
+	// ScopeCreate makes a new object. In a described write, that is a child of
+	// the change's object, as a Job is of a CronJob.
+	ScopeCreate Scope = "create-child"
+	ScopeDelete Scope = "delete"
+)
+
+// Write is one part of a change.
+type Write struct {
+	Scope Scope `json:"scope"`
+	// Paths are in the form of [manifest.ParsePattern]. None, in a write to
+	// metadata or spec, means that the fields are not known.
+	Paths       []string `json:"paths,omitempty"`
+	Description string   `json:"description,omitempty"`
+}
+
+// ScopeOf gives the scope of a field below the given top-level key.
+func ScopeOf(key string) Scope {
+	if scope := Scope(key); scope == ScopeMetadata || scope == ScopeStatus {
+		return scope
+	}
+	return ScopeSpec
+}
+
+// tracked reports whether After's managedFields show this write. They do not
+// in a file that was edited by hand, or after a write that only removes.
+func (c Change) tracked() bool {
+	after := c.After.List("metadata", "managedFields")
+	return len(after) > 0 && !reflect.DeepEqual(after, c.Before.List("metadata", "managedFields"))
+}
+
+// withWriter fills in the manager: the one that came to own a written field.
+func (c Change) withWriter(written []field) Change {
+	if c.Manager != "" {
+		return c
+	}
+	var writer entry
+	if c.tracked() {
+		for _, e := range entriesOf(c.After) {
+			owns := slices.ContainsFunc(written, func(f field) bool { return f.has && e.owns(f.path) })
+			// A controller may have updated the status in the meantime.
+			if owns && (writer.manager == "" || writer.subresource == "status") {
+				writer = e
+			}
+		}
+	}
+	c.Manager, c.Subresource = cmp.Or(writer.manager, "kubectl"), cmp.Or(c.Subresource, writer.subresource)
+	return c
+}
+
+// withoutStatusUpdates leaves out what a controller wrote through the status
+// subresource between the readings of Before and After.
+func (c Change) withoutStatusUpdates(written []field) []field {
+	if c.Subresource == "status" || c.Before == nil || !hasStatusSubresource(c.After) {
+		return written
+	}
+	entries := entriesOf(c.After)
+	tracked := c.tracked()
+	return slices.DeleteFunc(written, func(f field) bool {
+		i := slices.IndexFunc(entries, func(e entry) bool { return e.subresource != "status" && e.owns(f.path) })
+		return f.path.under("status") || tracked && f.has && i < 0 && slices.ContainsFunc(entries, func(e entry) bool { return e.owns(f.path) })
+	})
+}
+
+func hasStatusSubresource(object manifest.Object) bool {
+	return slices.ContainsFunc(entriesOf(object), func(e entry) bool { return e.subresource == "status" })
+}

@@ -1,0 +1,94 @@
+package guard
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/keelson/keelson/pkg/manifest"
+)
+
+// controlled judges a field of an object that a controller made and no source declares.
+func (t *trial) controlled(f field) Result {
+	controller, _ := Controller(t.Before)
+	who := controller.Kind + " " + controller.Name
+	switch {
+	case t.id.Is("apps", "ReplicaSet") && controller.ID().Is("apps", "Deployment") && f.path.under("spec", "replicas"):
+		return undone(who+" sets the replicas of its ReplicaSets; scale that instead.", "at once")
+	case t.id.Is("", "Pod") && !IsCustom(controller.ID()), t.id.Is("apps", "ReplicaSet"), t.id.Is("batch", "Job"):
+		return later(who+" made this "+t.id.Kind+" from its template, and the next one will not have the change.",
+			"when the "+t.id.Kind+" is replaced")
+	}
+	return unknown(who + " controls this object, and only its controller knows which fields it resets.")
+}
+
+// deletion judges deleting the object.
+func (t *trial) deletion() Result {
+	loss := lostWith(t.Before)
+	result := t.plainDeletion(loss == "")
+	switch {
+	case loss == "":
+		return result
+	case result.Outcome == Stays:
+		result.Reason += " " + loss + "; if it is created again, it comes back empty."
+	default:
+		result.Reason += " " + loss + ", so what comes back is empty."
+	}
+	if result.Level.rank() < MayRevert.rank() {
+		result.Level = MayRevert
+	}
+	return result
+}
+
+func (t *trial) plainDeletion(stateless bool) Result {
+	controller, controlled := Controller(t.Before)
+	if controlled && !controller.ID().Is(argoGroup, string(ApplicationSet)) {
+		who := controller.Kind + " " + controller.Name
+		if controller.ID().Is("batch", "CronJob") || controller.ID().Is("batch", "Job") && t.Before.Text("status", "phase") == "Succeeded" {
+			return stays(who + " does not repeat this run.")
+		}
+		result := undone(who+" will create another "+t.id.Kind+".", "at once")
+		if stateless {
+			result.Level = Info
+		}
+		return result
+	}
+	if result, ok := t.whole(); ok {
+		return result
+	}
+	if t.rules == nil {
+		return unknown("The " + controller.Kind + " that controls this object was not read.")
+	}
+	if t.ownsItself() {
+		return stays("It manages itself, so nothing is left to create it again.")
+	}
+	return t.rules.deleted()
+}
+
+// lostWith says what goes when the object is deleted, if anything does.
+func lostWith(object manifest.Object) string {
+	id, spec := object.ID(), object.Map("spec")
+	prunes := false
+	switch {
+	case id.Is("", "PersistentVolumeClaim"):
+		return "Deleting a claim gives up its volume and data"
+	case id.Is("", "Namespace"):
+		return "Deleting a Namespace deletes all that is in it"
+	case id.Is("apiextensions.k8s.io", "CustomResourceDefinition"):
+		return "Deleting a CustomResourceDefinition deletes every object of its kind"
+	case id.Is(kustomizeGroup, string(Kustomization)):
+		policy := spec.Text("deletionPolicy")
+		prunes = !spec.Bool("suspend") && policy != "Orphan" && (spec.Bool("prune") || policy == "Delete" || policy == "WaitForTermination")
+	case id.Is(helmGroup, string(HelmRelease)):
+		prunes = !spec.Bool("suspend")
+	case id.Is(argoGroup, string(Application)):
+		prunes = slices.ContainsFunc(object.Texts("metadata", "finalizers"), func(name string) bool {
+			return strings.HasPrefix(name, "resources-finalizer.argocd.argoproj.io")
+		})
+	case id.Is(argoGroup, string(ApplicationSet)):
+		prunes = !spec.Bool("syncPolicy", "preserveResourcesOnDeletion")
+	}
+	if !prunes {
+		return ""
+	}
+	return "Deleting this " + id.Kind + " deletes the objects that it applied, claims included"
+}

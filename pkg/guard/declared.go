@@ -1,0 +1,234 @@
+package guard
+
+import (
+	"encoding/base64"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/keelson/keelson/pkg/manifest"
+)
+
+// declaration is what an owner applies to an object, as far as that is known.
+type declaration struct {
+	object manifest.Object
+	// proof names what shows it, as a noun.
+	proof string
+	// doubt says why the proof does not tell about a field, or returns "". It is nil for a whole proof.
+	doubt func(path) string
+	// loose is set if object may hold the server's defaults too.
+	loose bool
+}
+
+// claim is what the source says about a written field.
+type claim int
+
+const (
+	undeclared claim = iota
+	agrees
+	differs
+)
+
+// claim looks a field up. unit is the value around it that the owner's way of applying replaces whole.
+func (t *trial) claim(f field, unit path) claim {
+	if t.doubt(f) != "" {
+		if t.assumeDeclared {
+			return differs
+		}
+		return undeclared
+	}
+	if _, ok := unit.in(t.declared.object); !ok {
+		return undeclared
+	}
+	value, ok := f.path.in(t.declared.object)
+	if !f.described && ok == f.has && (!ok || sameValue(f.path, value, f.value)) {
+		return agrees
+	}
+	return differs
+}
+
+func (t *trial) doubt(f field) string {
+	if t.declared.doubt == nil {
+		return ""
+	}
+	return t.declared.doubt(f.path)
+}
+
+// Sentences about a claim, which start most reasons.
+
+func (t *trial) saysDeclared(f field, unit path) string {
+	if t.doubt(f) != "" {
+		return "Whether or not the source declares it, it does not hold."
+	}
+	if len(unit) < len(f.path) {
+		return capital(t.declared.proof) + " declares " + unit.String() + ", which is applied whole."
+	}
+	return capital(t.declared.proof) + " declares this field."
+}
+
+func (t *trial) saysUndeclared() string {
+	return capital(t.declared.proof) + " does not declare this field"
+}
+
+func (t *trial) agreed() Result {
+	return stays("The write gives this field what " + t.declared.proof + " declares.")
+}
+
+func capital(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
+
+// declaration takes the source if there is one, and else the record that the
+// owner's controller left in managedFields. Other managers' writes from before
+// settled cannot hide a declared field, because the owner would have taken it back.
+func (t *trial) declaration(settled time.Time) declaration {
+	own, others := t.splitEntries()
+	applied := slices.ContainsFunc(own, func(e entry) bool { return e.apply })
+	d := declaration{proof: t.owner.Kind.Tool() + "'s last apply", loose: !applied}
+	var nodes []manifest.Object
+	for _, e := range own {
+		// Beside an Apply entry, an Update holds what helm-controller corrected; for others it is a leftover.
+		if e.apply || !applied || t.owner.Kind == HelmRelease {
+			nodes = append(nodes, withStringDataAsData(e.fields))
+		}
+	}
+	d.object, _ = project(t.top, nodes, map[string]any(t.Before)).(map[string]any)
+	if source := t.owner.Source; source != nil && source.Object != nil {
+		// An applied field counts even if the given source lacks it: that may not be all that the owner builds.
+		if !applied {
+			d.object = nil
+		}
+		return declaration{object: overlay(t.top, d.object, Stored(source.Object, t.Before), false), proof: source.Name}
+	}
+	d.doubt = func(p path) string {
+		if len(own) == 0 {
+			return "the object has no managedFields entry of " + t.owner.Kind.Tool()
+		}
+		_, recorded := p.serverUnit().in(d.object)
+		if recorded && d.loose && !neverDefaulted(p) {
+			return t.owner.Kind.Tool() + "'s field manager also owns the server's defaults"
+		}
+		for _, e := range others {
+			if !recorded && e.owns(p) && (e.time.IsZero() || !e.time.Add(time.Second).Before(settled)) {
+				return "the field manager " + e.manager + " may have taken it from " + t.owner.Kind.Tool()
+			}
+		}
+		return ""
+	}
+	return d
+}
+
+func (t *trial) splitEntries() (own, others []entry) {
+	for _, e := range entriesOf(t.Before) {
+		if e.isOf(t.owner.Kind) {
+			own = append(own, e)
+		} else {
+			others = append(others, e)
+		}
+	}
+	return own, others
+}
+
+// neverDefaulted reports whether only a manifest can have set the field.
+func neverDefaulted(p path) bool {
+	return p.isLabelOrAnnotation() || p.under("data") || p.under("binaryData") || slices.ContainsFunc(p, func(s step) bool {
+		return slices.Contains([]string{"image", "args", "command", "env", "nodeSelector"}, s.Key)
+	})
+}
+
+// withStringDataAsData moves a Secret's applied keys to where the server stores them.
+func withStringDataAsData(fields manifest.Object) manifest.Object {
+	for id, node := range fields.Map("f:stringData") {
+		fields = fields.With(node, "f:data", id)
+	}
+	return fields
+}
+
+// project returns the part of before that some managedFields nodes hold.
+func project(s shape, nodes []manifest.Object, before any) any {
+	if len(nodes) == 0 {
+		return nil
+	}
+	switch value := before.(type) {
+	case map[string]any:
+		if s.atomic() {
+			return value
+		}
+		out := map[string]any{}
+		for key, child := range value {
+			if part := project(s.key(key), below(nodes, "f:"+key), child); part != nil {
+				out[key] = part
+			}
+		}
+		return out
+	case []any:
+		out := []any{}
+		for i, to := range s.entries(value)[0] {
+			if to.id == "" {
+				return value
+			}
+			part := project(s.child(to), below(nodes, to.id), value[i])
+			if fields, ok := part.(map[string]any); ok {
+				fields = maps.Clone(fields)
+				maps.Copy(fields, to.keys)
+				part = fields
+			}
+			if part != nil {
+				out = append(out, part)
+			}
+		}
+		return out
+	default:
+		return before
+	}
+}
+
+// Stored gives a manifest the form in which the server stores it: a Secret's
+// stringData becomes data. A value that SOPS hides is taken to be the live one.
+func Stored(source, live manifest.Object) manifest.Object {
+	if !source.ID().Is("", "Secret") {
+		return source
+	}
+	data := map[string]any{}
+	for _, section := range []string{"data", "stringData"} {
+		for key, value := range source.Map(section) {
+			text, _ := value.(string)
+			if hidden(text) {
+				text = live.Text("data", key)
+			} else if section == "stringData" {
+				text = base64.StdEncoding.EncodeToString([]byte(text))
+			}
+			data[key] = text
+		}
+	}
+	return source.Without("sops").Without("stringData").With(data, "data")
+}
+
+func hidden(text string) bool {
+	const mask = "**SOPS**"
+	return strings.HasPrefix(text, "ENC[") || text == mask || text == base64.StdEncoding.EncodeToString([]byte(mask))
+}
+
+// lastApplied returns the manifest of the last client-side apply, or nil.
+func lastApplied(object manifest.Object) manifest.Object {
+	var fields map[string]any
+	if json.Unmarshal([]byte(object.Annotation(LastAppliedAnnotation)), &fields) != nil {
+		return nil
+	}
+	return Stored(fields, object)
+}
+
+// withMetadata adds labels or annotations that an owner puts on each of its objects.
+func (d *declaration) withMetadata(section string, values map[string]any) {
+	for key, value := range values {
+		d.object = d.object.With(value, "metadata", section, key)
+	}
+}
+
+// marked reports whether any of the objects has a Flux marker, which counts as a label or an annotation, in any case.
+func marked(key, value string, objects ...manifest.Object) bool {
+	return slices.ContainsFunc(objects, func(o manifest.Object) bool {
+		return strings.EqualFold(o.Label(key), value) || strings.EqualFold(o.Annotation(key), value)
+	})
+}

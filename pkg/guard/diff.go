@@ -1,0 +1,133 @@
+package guard
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/keelson/keelson/pkg/manifest"
+)
+
+// LastAppliedAnnotation is where a client-side apply keeps its manifest, Secret values included.
+const LastAppliedAnnotation = "kubectl.kubernetes.io/last-applied-configuration"
+
+// withoutBookkeeping leaves out what names the object, and what the server and kubectl keep for themselves.
+func withoutBookkeeping(object manifest.Object) map[string]any {
+	meta := map[string]any{}
+	for _, key := range []string{"labels", "annotations", "finalizers", "ownerReferences"} {
+		meta[key] = object.Get("metadata", key)
+	}
+	meta["annotations"] = map[string]any(object.Map("metadata", "annotations").Without(LastAppliedAnnotation))
+	return object.With(meta, "metadata").Without("apiVersion").Without("kind")
+}
+
+// writtenFields lists the leaves in which a change's two objects differ.
+func writtenFields(c Change, top shape) []field {
+	if c.After == nil {
+		return nil
+	}
+	var d differ
+	d.values(top, withoutBookkeeping(c.Before), withoutBookkeeping(c.After), 0)
+	return d.fields
+}
+
+type differ struct{ fields []field }
+
+// values compares one place. If it lies in a list entry that comes or goes, shown is that entry's depth.
+func (d *differ) values(s shape, before, after any, shown int) {
+	if reflect.DeepEqual(before, after) {
+		return
+	}
+	beforeMap, wasMap := before.(map[string]any)
+	afterMap, isMap := after.(map[string]any)
+	beforeList, wasList := before.([]any)
+	afterList, isList := after.([]any)
+	switch {
+	case (wasMap || before == nil) && (isMap || after == nil) && len(beforeMap)+len(afterMap) > 0:
+		keys := slices.AppendSeq(slices.Collect(maps.Keys(beforeMap)), maps.Keys(afterMap))
+		slices.Sort(keys)
+		for _, key := range slices.Compact(keys) {
+			d.values(s.key(key), beforeMap[key], afterMap[key], shown)
+		}
+	case (wasList || before == nil) && (isList || after == nil) && len(beforeList)+len(afterList) > 0:
+		d.lists(s, beforeList, afterList, shown)
+	case len(s.path) == 2 && s.path.isLabelOrAnnotation():
+		// No labels and an empty set of them are the same.
+	default:
+		d.add(s, before, after, shown)
+	}
+}
+
+func (d *differ) add(s shape, before, after any, shown int) {
+	d.fields = append(d.fields, field{path: s.path, shown: cmp.Or(shown, len(s.path)), value: after, had: before != nil, has: after != nil})
+}
+
+func (d *differ) lists(s shape, before, after []any, shown int) {
+	steps := s.entries(before, after)
+	name := func(to step) string { return cmp.Or(to.id, fmt.Sprint(to.Index)) }
+	old := make(map[string]int, len(before))
+	for i, to := range steps[0] {
+		old[name(to)] = i
+	}
+	whole := cmp.Or(shown, len(s.path)+1)
+	var order []int
+	for i, to := range steps[1] {
+		if was, ok := old[name(to)]; ok {
+			d.values(s.child(to), before[was], after[i], shown)
+			order = append(order, was)
+			delete(old, name(to))
+		} else {
+			d.values(s.child(to), nil, after[i], whole)
+		}
+	}
+	for i, to := range steps[0] {
+		if _, gone := old[name(to)]; gone {
+			d.values(s.child(to), before[i], nil, whole)
+		}
+	}
+	if !slices.IsSorted(order) {
+		d.add(s, before, after, shown)
+	}
+}
+
+// describedFields lists the fields that a pattern names in an object, whether
+// they exist yet or not. A wildcard over no entries names none.
+func describedFields(s shape, data any, pattern manifest.Pattern) ([]field, error) {
+	if len(pattern) == 0 {
+		return []field{{path: s.path, shown: len(s.path), had: data != nil, has: true, described: true}}, nil
+	}
+	selector := pattern[0]
+	if selector.Kind == manifest.ByKey {
+		fields, ok := data.(map[string]any)
+		if !ok && data != nil {
+			return nil, fmt.Errorf("%s is not a mapping, so it has no key %q", s.path, selector.Key)
+		}
+		return describedFields(s.key(selector.Key), fields[selector.Key], pattern[1:])
+	}
+	list, ok := data.([]any)
+	if !ok && data != nil || len(s.path) == 0 {
+		return nil, fmt.Errorf("%s is not a list", cmp.Or(s.path.String(), "the object"))
+	}
+	var fields []field
+	picked := selector.Kind == manifest.Every
+	for i, to := range s.entries(list)[0] {
+		if selector.Picks(i, list[i]) {
+			below, err := describedFields(s.child(to), list[i], pattern[1:])
+			if err != nil {
+				return nil, err
+			}
+			fields, picked = append(fields, below...), true
+		}
+	}
+	if picked {
+		return fields, nil
+	}
+	var added any
+	if selector.Kind == manifest.ByValue {
+		added = map[string]any{selector.Key: manifest.Project.Plain(selector.Value)}
+	}
+	to := s.entries(append(slices.Clip(list), added))[0][len(list)]
+	return describedFields(s.child(to), nil, pattern[1:])
+}

@@ -1,0 +1,163 @@
+package guard
+
+import (
+	"slices"
+	"time"
+
+	"github.com/keelson/keelson/pkg/manifest"
+)
+
+// helm mirrors Helm's upgrades and, for a HelmRelease, helm-controller's drift correction between them.
+type helm struct {
+	*trial
+	flux       bool
+	serverSide bool
+	hold       *hold
+	// ignored are the paths of the matching driftDetection.ignore rules.
+	ignored []string
+}
+
+const driftMarker = helmGroup + "/driftDetection"
+
+func newHelm(t *trial) *helm {
+	h := &helm{trial: t, flux: t.owner.Kind == HelmRelease}
+	own, _ := t.splitEntries()
+	h.serverSide = slices.ContainsFunc(own, func(e entry) bool { return e.apply })
+	if len(own) == 0 {
+		h.serverSide = t.owner.Object.Get("spec", "install", "serverSideApply") != false
+	}
+	if source := t.owner.Source; source != nil && source.ApplyMethod != "" {
+		h.serverSide = source.ApplyMethod == "ssa"
+	}
+	// Only a server-side upgrade is sure to have taken back every rendered field.
+	var settled time.Time
+	if history := t.owner.Object.Maps("status", "history"); h.serverSide && len(history) > 0 && history[0].Text("status") == "deployed" {
+		settled = timeAt(history[0], "lastDeployed")
+	}
+	t.declared = t.declaration(settled)
+	for _, key := range []string{"meta.helm.sh/release-name", "meta.helm.sh/release-namespace"} {
+		if value := t.Before.Annotation(key); value != "" {
+			t.declared.withMetadata("annotations", map[string]any{key: value})
+		}
+	}
+	t.declared.withMetadata("labels", map[string]any{"app.kubernetes.io/managed-by": "Helm"})
+	if !h.flux {
+		return h
+	}
+	t.addFluxMetadata(helmGroup)
+	spec := t.owner.Object.Map("spec")
+	if method := spec.Text("upgrade", "serverSideApply"); method == "enabled" || method == "disabled" {
+		h.serverSide = method == "enabled"
+	}
+	h.hold = t.fluxHold(func(manifest.Object) bool { return false })
+	rendered := t.Object().With(t.declared.object.Get("metadata", "labels"), "metadata", "labels").
+		With(t.declared.object.Get("metadata", "annotations"), "metadata", "annotations")
+	h.ignored = fluxPointers(spec.Maps("driftDetection", "ignore"), rendered)
+	return h
+}
+
+func (h *helm) nextUpgrade() string {
+	if h.flux {
+		return "at the next Helm upgrade, which any change of chart or values starts"
+	}
+	return "at the next helm upgrade or rollback"
+}
+
+func (h *helm) exempt() (Result, bool) {
+	source := h.owner.Source
+	switch {
+	case h.owner.Holds(h.id):
+	case h.Before.Annotation("helm.sh/hook") != "":
+		return later("The object is a Helm hook, which is created anew each time that it runs.", "when the hook next runs"), true
+	case h.flux && h.id.Is("apiextensions.k8s.io", "CustomResourceDefinition"):
+		return unknown("The CRD seems to come from the chart's crds folder, which no release record holds; an upgrade may replace it."), true
+	case !h.flux && source == nil:
+		return unknown("The release record was not read."), true
+	case !h.flux:
+		return stays(capital(source.Name) + " does not have this object."), true
+	}
+	if h.flux {
+		return h.outsideFlux()
+	}
+	return Result{}, false
+}
+
+// uncorrected says why no reconcile corrects drift anywhere in the object, or returns "".
+func (h *helm) uncorrected(live manifest.Object) string {
+	switch mode := h.owner.Object.Text("spec", "driftDetection", "mode"); {
+	case !h.flux:
+		return "Nothing watches a Helm release for drift."
+	case mode == "warn":
+		return "Drift detection only warns."
+	case mode != "enabled":
+		return "Drift detection is off."
+	case marked(driftMarker, "disabled", h.declared.object, live), slices.Contains(h.ignored, ""):
+		return "The object is exempt from drift detection, but not from upgrades."
+	}
+	return ""
+}
+
+func (h *helm) deleted() Result {
+	const reason = "The release has this object, so it is created again."
+	if why := h.uncorrected(nil); why != "" {
+		return later(reason+" "+why, h.nextUpgrade())
+	}
+	return h.hold.delay(reason, h.nextReconcile())
+}
+
+func (h *helm) written(fields []field) []Result {
+	uncorrected, ignored := h.uncorrected(h.standing()), parsePointers(h.ignored)
+	results := make([]Result, len(fields))
+	for i, f := range fields {
+		why := uncorrected
+		if why == "" && (h.covering(ignored, f) > 0 || !comparedByFlux(f.path)) {
+			why = "Drift detection ignores this field, but upgrades do not."
+		}
+		// Drift is found by a server-side dry run, however the release was applied.
+		unit := f.path.serverUnit()
+		switch {
+		case h.owner.Refusal != "" && uncorrected == "":
+			results[i] = blocks(h.refusal("Drift detection and upgrades fail until the chart matches."), h.hold.when(h.nextReconcile()))
+		case h.owner.Refusal != "":
+			results[i] = blocks(h.refusal("Upgrades fail until the chart matches."), h.nextUpgrade())
+		case why == "" && h.claim(f, unit) == differs:
+			results[i] = h.hold.delay(h.saysDeclared(f, unit)+" Drift detection is on.", h.nextReconcile())
+		default:
+			results[i] = h.upgraded(f, why)
+		}
+	}
+	return results
+}
+
+// upgraded judges a field that only an upgrade can undo; why says why no reconcile does.
+func (h *helm) upgraded(f field, why string) Result {
+	unit := f.path.serverUnit()
+	if !h.serverSide {
+		unit = f.path.clientUnit(h.top.custom)
+	}
+	replaces := !h.serverSide && h.owner.Object.Bool("spec", "upgrade", "force")
+	_, remains := unit.in(h.After)
+	switch claim := h.claim(f, unit); {
+	case claim == agrees:
+		return h.agreed()
+	case claim == undeclared && replaces && f.has:
+		return later(h.saysUndeclared()+", but upgrade.force replaces the whole object.", h.nextUpgrade())
+	case claim == undeclared:
+		return stays(h.saysUndeclared() + ", so Helm leaves it alone.")
+	case !h.flux && h.serverSide && (remains || f.described):
+		return blocks(h.saysDeclared(f, unit)+" Helm applies server-side, so it fails with a conflict and marks the release failed; --force-conflicts would undo the write.",
+			h.nextUpgrade())
+	case !h.serverSide && h.top.custom && !replaces:
+		return later(h.saysDeclared(f, unit)+" "+why+" A client-side upgrade patches only what the chart changed in a custom resource.",
+			"at the first upgrade that changes this field")
+	}
+	return later(h.saysDeclared(f, unit)+" "+why, h.nextUpgrade())
+}
+
+func (h *helm) reapplied() []manifest.Object {
+	serverSide := h.serverSide || h.uncorrected(h.After) == ""
+	if !serverSide && h.top.custom {
+		return nil
+	}
+	return []manifest.Object{h.applied(h.declared.object, !serverSide)}
+}

@@ -1,0 +1,318 @@
+package guard
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/keelson/keelson/pkg/manifest"
+)
+
+// Judge says what becomes of a change.
+func Judge(c Change, e Evidence) Verdict {
+	t, v := decide(c, e)
+	if t.rules != nil && v.RequiresAck && !v.Pending {
+		v.Remedies = t.remedies(v)
+	}
+	return v
+}
+
+// decide returns the verdict of the owner that does the worst, without remedies.
+func decide(c Change, e Evidence) (*trial, Verdict) {
+	if len(e.Owners) == 0 {
+		t := newTrial(c, e, nil)
+		return t, t.verdict()
+	}
+	var worst *trial
+	var verdict Verdict
+	for i := range e.Owners {
+		t := newTrial(c, e, &e.Owners[i])
+		if v := t.verdict(); worst == nil || v.Worse(verdict.Result) {
+			worst, verdict = t, v
+		}
+	}
+	return worst, verdict
+}
+
+// rules are the behaviour of one kind of owner.
+type rules interface {
+	// exempt gives the result of any write at all, if there is one.
+	exempt() (Result, bool)
+	deleted() Result
+	// written gives a result for each field, as the trial's assumption has it.
+	written(fields []field) []Result
+	reapplied() []manifest.Object
+}
+
+// trial is one change before one owner, or none.
+type trial struct {
+	Change
+	evidence Evidence
+	id       manifest.ID
+	top      shape
+	// fields are the changed fields, and then those of the described writes.
+	fields  []field
+	changed int
+	spans   map[string]span
+
+	owner    *Owner
+	rules    rules // nil unless the owner is known, and manages this very object
+	declared declaration
+	// assumeDeclared decides the fields that the declaration has doubts about.
+	assumeDeclared bool
+}
+
+// span is the part of a trial's fields that one described path names.
+type span struct {
+	from, to int
+	err      error
+}
+
+func newTrial(c Change, e Evidence, owner *Owner) *trial {
+	t := &trial{evidence: e, id: c.Object().ID(), top: shapeOf(c), owner: owner, spans: map[string]span{}}
+	t.fields = writtenFields(c, t.top)
+	t.Change = c.withWriter(t.fields)
+	t.fields = t.withoutStatusUpdates(t.fields)
+	t.changed = len(t.fields)
+	for _, w := range c.Described {
+		if w.Scope == ScopeMetadata || w.Scope == ScopeSpec {
+			for _, text := range w.Paths {
+				t.describe(text)
+			}
+		}
+	}
+	if owner == nil || owner.Through != (manifest.Ref{}) {
+		return t
+	}
+	if _, missing := owner.gap(NeedOwner); missing || owner.Object == nil && owner.Kind != Release {
+		return t
+	}
+	if t.ownsItself() && c.After != nil {
+		self := *owner
+		self.Object = c.After.With(owner.Object.Get("status"), "status")
+		t.owner = &self
+	}
+	switch owner.Kind {
+	case Kustomization:
+		t.rules = newKustomization(t)
+	case HelmRelease, Release:
+		t.rules = newHelm(t)
+	case Application:
+		t.rules = newApplication(t)
+	case ApplicationSet:
+		t.rules = applicationSet{t}
+	}
+	return t
+}
+
+func (t *trial) ownsItself() bool { return t.owner.Object.ID() == t.id }
+
+func (t *trial) describe(text string) {
+	pattern, err := manifest.ParsePattern(text)
+	var fields []field
+	if err == nil {
+		fields, err = describedFields(t.top, map[string]any(t.Object()), pattern)
+	}
+	t.spans[text] = span{len(t.fields), len(t.fields) + len(fields), err}
+	t.fields = append(t.fields, fields...)
+}
+
+// standing returns After without the labels and annotations that a described write may change.
+func (t *trial) standing() manifest.Object {
+	object := t.After
+	for _, f := range t.fields[t.changed:] {
+		if f.path.isLabelOrAnnotation() || len(f.path) == 1 && f.path.under("metadata") {
+			object = f.path.put(object, nil)
+		}
+	}
+	return object
+}
+
+func (t *trial) verdict() Verdict {
+	v := Verdict{
+		Object: t.Object().Ref(), ResourceVersion: t.Before.Text("metadata", "resourceVersion"),
+		Pending: t.evidence.Pending, Writes: []Assessment{},
+	}
+	if t.evidence.Gap != nil {
+		v.Missing = append(v.Missing, *t.evidence.Gap)
+	}
+	if t.owner != nil {
+		v.Owner, v.Through, v.SyncPolicy = t.owner.OwnerRef, t.owner.Through, t.owner.SyncPolicy()
+		v.Missing = append(v.Missing, t.owner.Gaps...)
+	}
+	results := t.fieldResults()
+	switch {
+	case t.After == nil:
+		v.Writes = append(v.Writes, Assessment{Write{Scope: ScopeDelete}, t.deletion()})
+	case t.Before == nil:
+		v.Writes = append(v.Writes, Assessment{Write{Scope: ScopeCreate}, t.creation(results[:t.changed])})
+	case t.changed > 0 || len(t.Described) > 0:
+		v.Writes = append(v.Writes, group(t.fields[:t.changed], results)...)
+	default:
+		v.Writes = append(v.Writes, Assessment{Write{Scope: ScopeSpec}, harmless("The write changes no field.")})
+	}
+	for _, w := range t.Described {
+		v.Writes = append(v.Writes, Assessment{w, t.described(w, results)})
+	}
+	for i := range v.Writes {
+		v.Writes[i].Result = t.qualified(v.Writes[i])
+	}
+	v.sumUp()
+	return v
+}
+
+// qualified withdraws a result that rests on evidence which is not settled.
+func (t *trial) qualified(w Assessment) Result {
+	switch {
+	case t.evidence.Pending:
+		return unknown("The evidence is still being gathered.")
+	case t.rules != nil && t.owner.ByName && w.Outcome == Stays && w.Level == Info && w.Scope != ScopeCreate:
+		return unknown(w.Reason + " But only a name ties the " + string(t.owner.Kind) + " to this object, so another may own it.")
+	}
+	return w.Result
+}
+
+// group makes one write of the fields that have the same scope and result.
+func group(fields []field, results []Result) []Assessment {
+	var writes []Assessment
+	for i, f := range fields {
+		scope := ScopeOf(f.path[0].Key)
+		n := slices.IndexFunc(writes, func(w Assessment) bool { return w.Scope == scope && w.Result == results[i] })
+		if n < 0 {
+			n, writes = len(writes), append(writes, Assessment{Write{Scope: scope}, results[i]})
+		}
+		paths := writes[n].Paths
+		if shown := f.path[:f.shown].String(); len(paths) == 0 || paths[len(paths)-1] != shown {
+			writes[n].Paths = append(paths, shown)
+		}
+	}
+	return writes
+}
+
+const statusReason = "It goes to the status subresource, which no apply touches."
+
+// whole gives the result of writing any field, if there is one.
+func (t *trial) whole() (Result, bool) {
+	switch {
+	case t.rules != nil:
+		return t.rules.exempt()
+	case t.owner != nil && t.owner.Through == (manifest.Ref{}):
+		if gap, ok := t.owner.gap(NeedOwner); ok {
+			return unknown(gap.String()), true
+		}
+		return unknown("The " + string(t.owner.Kind) + " was not read, so its policy is not known."), true
+	case t.evidence.Gap != nil:
+		return unknown(t.evidence.Gap.String()), true
+	}
+	_, controlled := Controller(t.Before)
+	return harmless("Nothing shows that Flux, Argo CD or Helm manages this object."), !controlled
+}
+
+func (t *trial) fieldResults() []Result {
+	results := make([]Result, len(t.fields))
+	result, settled := t.whole()
+	if !settled && t.rules != nil {
+		results = t.underDoubt()
+	}
+	for i, f := range t.fields {
+		switch {
+		case t.Subresource == "status", f.described && f.path.under("status") && hasStatusSubresource(t.Before):
+			results[i] = harmless(statusReason)
+		case settled:
+			results[i] = result
+		case t.rules == nil:
+			results[i] = t.controlled(f)
+		}
+	}
+	return results
+}
+
+// underDoubt judges the fields as if the source declared those in doubt, and as
+// if it did not. Only where that makes a difference is the result unknown.
+func (t *trial) underDoubt() []Result {
+	results := t.rules.written(t.fields)
+	first := slices.IndexFunc(t.fields, func(f field) bool { return t.doubt(f) != "" })
+	if first < 0 {
+		return results
+	}
+	t.assumeDeclared = true
+	for i, ifDeclared := range t.rules.written(t.fields) {
+		cause := t.doubt(t.fields[i])
+		if ifDeclared.Outcome == results[i].Outcome {
+			if cause != "" && ifDeclared.Outcome != Stays {
+				results[i] = ifDeclared
+			}
+			continue
+		}
+		if cause == "" {
+			cause = t.doubt(t.fields[first])
+		}
+		reason := "It depends on what the source declares, and the object does not tell: " + cause + "."
+		if gap, ok := t.owner.gap(NeedSource); ok {
+			reason += " " + gap.String()
+		}
+		results[i] = unknown(reason)
+	}
+	t.assumeDeclared = false
+	return results
+}
+
+func (t *trial) creation(results []Result) Result {
+	if t.owner == nil && (t.evidence.Gap == nil || t.evidence.Gap.Need == NeedOwner) {
+		return harmless("Nothing shows that a source declares this new object.")
+	}
+	if result, ok := t.whole(); ok {
+		return result
+	}
+	if t.rules == nil || t.owner.Source == nil || t.owner.Source.Object == nil {
+		return unknown("The owner's source has an object of this name, which will be applied over this one; what it declares is not known.")
+	}
+	return worst(stays("The source has this object, and declares nothing that differs."), results)
+}
+
+func worst(result Result, others []Result) Result {
+	for _, other := range others {
+		if other.Worse(result) {
+			result = other
+		}
+	}
+	return result
+}
+
+func (t *trial) described(w Write, results []Result) Result {
+	switch {
+	case w.Scope == ScopeStatus:
+		return harmless(statusReason)
+	case w.Scope == ScopeDelete:
+		return t.deletion()
+	case w.Scope == ScopeCreate && t.owner == nil:
+		return harmless("Nothing shows that a source declares the new object.")
+	case w.Scope == ScopeCreate:
+		return stays("A new object is not in the source, so " + t.owner.Kind.Tool() + " leaves it alone.")
+	case w.Scope != ScopeMetadata && w.Scope != ScopeSpec:
+		return unknown("The write has no known scope.")
+	case len(w.Paths) == 0:
+		if result, ok := t.whole(); ok {
+			return result
+		}
+		return unknown("It is not known which fields the write touches. It may change one that is declared, or remove an opt-out.")
+	}
+	result := harmless("The wildcard matches no entry, so the write touches nothing.")
+	for _, text := range w.Paths {
+		span := t.spans[text]
+		each := results[span.from:span.to]
+		one := result
+		if len(each) > 0 {
+			one = worst(each[0], each)
+		}
+		if span.err != nil {
+			one = unknown(capital(span.err.Error()) + ".")
+		} else if one.Outcome == Undone && slices.ContainsFunc(each, func(r Result) bool { return r.Outcome == Stays }) {
+			one = unknown("It depends on the entry: the source declares " + text + " for some, which are undone " +
+				strings.SplitN(one.When, ",", 2)[0] + ", and not for others.")
+		}
+		if one.Worse(result) || one.Level == None && result.Level == None {
+			result = one
+		}
+	}
+	return result
+}

@@ -1,0 +1,193 @@
+package guard
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/keelson/keelson/pkg/manifest"
+	"github.com/keelson/keelson/pkg/schema"
+)
+
+// entry is one item of managedFields.
+type entry struct {
+	manager, subresource string
+	apply                bool
+	time                 time.Time
+	fields               manifest.Object
+}
+
+func entriesOf(object manifest.Object) []entry {
+	items := object.Maps("metadata", "managedFields")
+	entries := make([]entry, len(items))
+	for i, item := range items {
+		entries[i] = entry{
+			manager: item.Text("manager"), subresource: item.Text("subresource"),
+			apply: item.Text("operation") == "Apply", time: timeAt(item, "time"), fields: item.Map("fieldsV1"),
+		}
+	}
+	return entries
+}
+
+// isOf reports whether the entry is that of an owner's controller.
+func (e entry) isOf(kind Kind) bool {
+	return e.subresource == "" && slices.Contains(kind.managers(), e.manager)
+}
+
+// owns reports whether the entry holds the field, the atomic value around it, or something below it.
+func (e entry) owns(p path) bool {
+	node := e.fields
+	for _, s := range p.serverUnit() {
+		node = node.Map(s.id)
+	}
+	return node != nil
+}
+
+// serverUnit cuts the path at the first value that server-side apply replaces whole.
+func (p path) serverUnit() path {
+	return p.cut(func(s step) bool { return s.id == "" || s.inAtomic })
+}
+
+// clientUnit cuts the path at the first value that a client-side patch replaces
+// whole. That is never a mapping, and in a custom resource it is every list.
+func (p path) clientUnit(custom bool) path {
+	return p.cut(func(s step) bool { return s.id == "" || s.InList && custom })
+}
+
+func (p path) cut(before func(step) bool) path {
+	if i := slices.IndexFunc(p, before); i >= 0 {
+		return p[:i]
+	}
+	return p
+}
+
+// shape tells how the server merges one place in an object. For a built-in kind
+// its schema says. For a custom one the managedFields do, which follow the
+// schema; in doubt a list is atomic, which never clears a write.
+type shape struct {
+	path   path
+	custom bool
+	schema *schema.Shape
+	// nodes are the parts of the managedFields entries that reach this place.
+	nodes []manifest.Object
+}
+
+func shapeOf(c Change) shape {
+	object := c.Object()
+	s := shape{custom: IsCustom(object.ID())}
+	if builtin := schema.Newest().Builtin(object.APIVersion(), object.Kind()); builtin != nil {
+		s.schema = builtin.Shape()
+	} else {
+		metadata := schema.Newest().Builtin("v1", "ConfigMap").Shape().Field("metadata")
+		s.schema = &schema.Shape{Type: schema.Map, Fields: map[string]*schema.Shape{"metadata": metadata}}
+	}
+	for _, e := range slices.Concat(entriesOf(c.Before), entriesOf(c.After)) {
+		s.nodes = append(s.nodes, e.fields)
+	}
+	return s
+}
+
+// IsCustom reports whether an object's kind is not one of Kubernetes' own.
+func IsCustom(id manifest.ID) bool {
+	_, builtin := (*schema.CRDs)(nil).Namespaced(id.Group, id.Kind)
+	return !builtin
+}
+
+func (s shape) child(to step) shape {
+	s.path, s.nodes = s.path.with(to), below(s.nodes, to.id)
+	if s.schema != nil && to.InList {
+		s.schema = s.schema.Elem
+	} else if s.schema != nil {
+		s.schema = s.schema.Field(to.Key)
+	}
+	return s
+}
+
+// below steps into each of the managedFields nodes that has a child of that name.
+func below(nodes []manifest.Object, id string) (children []manifest.Object) {
+	for _, node := range nodes {
+		if child := node.Map(id); child != nil {
+			children = append(children, child)
+		}
+	}
+	return children
+}
+
+// key steps into a mapping.
+func (s shape) key(key string) shape {
+	to := keyStep(key)
+	to.inAtomic = s.atomic()
+	return s.child(to)
+}
+
+// atomic reports whether the mapping here is replaced whole.
+func (s shape) atomic() bool {
+	if s.schema != nil {
+		return s.schema.Atomic
+	}
+	return len(s.nodes) > 0 && !slices.ContainsFunc(s.nodes, func(node manifest.Object) bool { return len(node) > 0 })
+}
+
+// listKeys returns the fields that identify the entries of the list here, or reports that it is a set.
+func (s shape) listKeys() (keys []string, set bool) {
+	if s.schema != nil {
+		return slices.Sorted(slices.Values(s.schema.Keys)), s.schema.Set
+	}
+	for _, node := range s.nodes {
+		for id := range node {
+			var fields map[string]any
+			if text, ok := strings.CutPrefix(id, "k:"); ok && json.Unmarshal([]byte(text), &fields) == nil {
+				keys = slices.AppendSeq(keys, maps.Keys(fields))
+			}
+			set = set || strings.HasPrefix(id, "v:")
+		}
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys), set
+}
+
+// entries gives a step for each entry of each list. If they cannot all be told apart, they go by index.
+func (s shape) entries(lists ...[]any) [][]step {
+	keys, set := s.listKeys()
+	steps := make([][]step, len(lists))
+	distinct := true
+	for n, list := range lists {
+		seen := make(map[string]bool, len(list))
+		for i, item := range list {
+			to := entryStep(i, item, keys, set)
+			distinct = distinct && to.id != "" && !seen[to.id]
+			seen[to.id] = true
+			steps[n] = append(steps[n], to)
+		}
+	}
+	for _, list := range steps {
+		for i := range list {
+			if !distinct {
+				list[i] = step{Step: list[i].Step}
+			}
+		}
+	}
+	return steps
+}
+
+func entryStep(index int, item any, keys []string, set bool) step {
+	to := step{Step: manifest.Step{Index: index, InList: true}}
+	if set {
+		text, _ := json.Marshal(item) // JSON data always encodes
+		to.id, to.member = "v:"+string(text), item
+		return to
+	}
+	fields, _ := item.(map[string]any)
+	for _, key := range keys {
+		if value := keyValue(fields, key); value != nil && (key != "protocol" || to.keys != nil || len(keys) == 1) {
+			to.keys = manifest.Object(to.keys).With(value, key)
+		}
+	}
+	if to.keys != nil {
+		text, _ := json.Marshal(to.keys)
+		to.id = "k:" + string(text)
+	}
+	return to
+}

@@ -149,7 +149,7 @@ func (r *Result) checkPreservation(parts []*part) {
 func (p *part) prunes(m Manifest) bool { return *p.Settings.Prune && !marked(m.Object) }
 
 func (p *part) reportPrunable(owner declared, heldKind, policy string) {
-	f := owner.remark(finding.Error, BrokenPreservation, manifest.Keys("metadata", "name"),
+	f := owner.remark(finding.Error, BrokenPreservation, nil,
 		fmt.Sprintf("annotate it with %s: disabled, or give %s %s", pruneKey, owner.by.ID(), policy),
 		fmt.Sprintf("%s can prune this %s, which would delete what %s preserves in its %s", owner.by.ID(), owner.Kind(), p.ID(), heldKind))
 	f.SetAt = owner.by.Where("preservation", "mode").Position()

@@ -1,5 +1,17 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
 
-func manifestCommands() []*cobra.Command { return []*cobra.Command{newValidate()} }
+	"github.com/keelson/keelson/internal/dropin"
+)
+
+func manifestCommands() []*cobra.Command {
+	return []*cobra.Command{
+		newValidate(),
+		newFn(),
+		newCRDs(),
+		newDropIn("kubeval", dropin.Kubeval),
+		newDropIn("kubeconform", dropin.Kubeconform),
+	}
+}

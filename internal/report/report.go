@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/keelson/keelson/internal/terminal"
 	"github.com/keelson/keelson/pkg/finding"
 )
 
@@ -22,7 +23,25 @@ func formats() []format {
 	return []format{
 		{"text", Text},
 		{"json", func(w io.Writer, r finding.Report) error { return JSON(w, r) }},
+		{"sarif", sarif},
+		{"junit", junit},
+		{"tap", tap},
+		{"github", github},
 	}
+}
+
+// fullText gives a finding's message with the lines that the text format puts below it.
+func fullText(f finding.Finding) string {
+	lines := append([]string{f.Message}, details(f)...)
+	for i, line := range lines {
+		lines[i] = terminal.Escape(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// title names a finding as a test: its code, object and position.
+func title(f finding.Finding) string {
+	return terminal.Escape(strings.Join(strings.Fields(string(f.Code)+" "+f.Object.String()+" "+f.Position.String()), " "))
 }
 
 // Formats lists the names of the formats, for help and errors.

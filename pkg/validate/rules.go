@@ -17,7 +17,6 @@ type rules struct {
 	problem *Problem
 
 	shape *schema.Shape
-	// server is nil for a kind that is never stored.
 	server *apiserver.Kind
 	// crd is nil for a built-in kind.
 	crd      *schema.CRD
@@ -32,7 +31,11 @@ func (v *Validator) rulesFor(object manifest.Object, crds *schema.CRDs) *rules {
 	apiVersion, kind := object.APIVersion(), object.Kind()
 	if builtin := v.minor.Builtin(apiVersion, kind); builtin != nil {
 		return v.builtins.Get(builtin, func() *rules {
-			return &rules{shape: builtin.Shape(), server: apiserver.Builtin(apiVersion, kind)}
+			server := apiserver.Builtin(apiVersion, kind)
+			if server == nil {
+				return without(finding.Error, UnknownKind, "kind", kind+" is a request that the server does not store, so it cannot be applied", "")
+			}
+			return &rules{shape: builtin.Shape(), server: server}
 		})
 	}
 	group, version := manifest.SplitAPIVersion(apiVersion)

@@ -28,9 +28,6 @@ import (
 func (v *Validator) Update(old, object manifest.Object, crds *schema.CRDs) Problems {
 	return v.run(object, crds, func(r *rules, object manifest.Object) (Problems, error) {
 		problems := v.checkShape(r, object, false)
-		if r.server == nil {
-			return problems, nil
-		}
 		onUpdate, onCreate, err := v.askUpdate(r, old, object)
 		if err != nil {
 			return problems, err

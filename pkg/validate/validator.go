@@ -115,9 +115,6 @@ func (v *Validator) create(r *rules, object manifest.Object) (Problems, error) {
 		problems = append(problems, refusal(ForbiddenField, manifest.Keys("metadata", "managedFields"), "an applied object must not have managedFields", "remove them"))
 	}
 	problems = append(problems, r.warnings...)
-	if r.server == nil {
-		return problems, nil
-	}
 	answer, err := r.server.Create(object)
 	problems = explain(problems, answer, object, r)
 	if r.crd == nil {

@@ -43,7 +43,7 @@ type Options struct {
 	Skip, Reject Kinds
 	// SkipPaths and RejectPaths are matched against the paths of files, written with slashes.
 	SkipPaths, RejectPaths []*regexp.Regexp
-	// KeepAll makes [Checker.Run] return an outcome for every object, and not only for those with findings.
+	// KeepAll makes [Checker.Run] return an outcome for every object and empty document, and not only for those with findings.
 	KeepAll bool
 }
 
@@ -107,12 +107,15 @@ func (o *Outcome) add(severity finding.Severity, code finding.Code, at manifest.
 	}})
 }
 
-// Object checks one object that was read from doc, as if the input held the given CRDs.
-func (c *Checker) Object(ctx context.Context, doc manifest.Document, object manifest.Object, crds ...*schema.CRD) Outcome {
-	return c.object(ctx, doc, object, c.crds.With(crds...))
+// With returns a checker that also has the given CRDs, and shares all compiled schemas with c.
+func (c *Checker) With(crds ...*schema.CRD) *Checker {
+	extended := *c
+	extended.crds = c.crds.With(crds...)
+	return &extended
 }
 
-func (c *Checker) object(ctx context.Context, doc manifest.Document, object manifest.Object, crds *schema.CRDs) Outcome {
+// Object checks one object that was read from doc.
+func (c *Checker) Object(ctx context.Context, doc manifest.Document, object manifest.Object) Outcome {
 	o := Outcome{Position: doc.Position(), Object: object.Ref(), GenerateName: object.Text("metadata", "generateName")}
 	switch {
 	case c.options.Skip.Match(o.Object):
@@ -122,7 +125,7 @@ func (c *Checker) object(ctx context.Context, doc manifest.Document, object mani
 		o.add(finding.Error, RejectedKind, doc.Locate(manifest.Keys("kind")), "prohibited resource kind "+o.Object.Kind, "")
 		return o
 	}
-	problems, fromCatalog, err := c.problems(ctx, object, crds)
+	problems, fromCatalog, err := c.problems(ctx, object)
 	if err != nil {
 		o.add(finding.Error, SchemaUnavailable, doc.Locate(manifest.Keys("kind")),
 			fmt.Sprintf("cannot get the schema for %s %s: %v", o.Object.APIVersion, o.Object.Kind, err), "")
@@ -139,15 +142,15 @@ func (c *Checker) object(ctx context.Context, doc manifest.Document, object mani
 }
 
 // problems asks the first location that knows the object's kind.
-func (c *Checker) problems(ctx context.Context, object manifest.Object, crds *schema.CRDs) (_ validate.Problems, fromCatalog bool, _ error) {
+func (c *Checker) problems(ctx context.Context, object manifest.Object) (_ validate.Problems, fromCatalog bool, _ error) {
 	apiVersion, kind := object.APIVersion(), object.Kind()
 	if apiVersion == "" || kind == "" {
-		return c.validator.Object(object, crds), false, nil
+		return c.validator.Object(object, c.crds), false, nil
 	}
 	var unknown validate.Problems
 	for _, location := range c.catalogs {
 		if location == nil {
-			if unknown = c.validator.Object(object, crds); !unknown.Unchecked() {
+			if unknown = c.validator.Object(object, c.crds); !unknown.Unchecked() {
 				return unknown, false, nil
 			}
 			continue

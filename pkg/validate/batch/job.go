@@ -33,7 +33,7 @@ type job struct {
 }
 
 // check fills in the job's results, anew if it has some.
-func (c *Checker) check(ctx context.Context, j *job, crds *schema.CRDs) {
+func (c *Checker) check(ctx context.Context, j *job) {
 	j.objects, j.outcomes, j.names, j.defined, j.used = 0, nil, nil, nil, map[manifest.ID]manifest.Digest{}
 	for _, p := range j.pieces {
 		var docs []manifest.Document
@@ -43,7 +43,7 @@ func (c *Checker) check(ctx context.Context, j *job, crds *schema.CRDs) {
 		}
 		for _, doc := range docs {
 			for _, item := range doc.Objects() {
-				if o := c.document(ctx, j, item, crds); c.options.KeepAll {
+				if o := c.document(ctx, j, item); c.options.KeepAll {
 					o.Source = helmSource(p.Data)
 					j.outcomes = append(j.outcomes, o)
 				} else if len(o.Findings) > 0 {
@@ -53,6 +53,8 @@ func (c *Checker) check(ctx context.Context, j *job, crds *schema.CRDs) {
 		}
 		if err != nil {
 			j.outcomes = append(j.outcomes, failure(p.File, err))
+		} else if len(docs) == 0 && c.options.KeepAll {
+			j.outcomes = append(j.outcomes, Outcome{Position: manifest.Position{File: p.File, Line: p.Line + 1}})
 		}
 	}
 	if !c.options.KeepAll {
@@ -60,19 +62,19 @@ func (c *Checker) check(ctx context.Context, j *job, crds *schema.CRDs) {
 	}
 }
 
-func (c *Checker) document(ctx context.Context, j *job, doc manifest.Document, crds *schema.CRDs) Outcome {
+func (c *Checker) document(ctx context.Context, j *job, doc manifest.Document) Outcome {
 	object, repeats, err := doc.ObjectAndRepeats(manifest.Kubectl)
 	if err != nil {
 		return failure(doc.File, err)
 	}
 	j.objects++
-	o := c.object(ctx, doc, object, crds)
+	o := c.Object(ctx, doc, object)
 	if schema.IsCRD(object) {
 		j.defined = append(j.defined, schema.NewCRD(object, manifest.Digest{}))
 	}
 	id := o.Object.ID()
 	if c.options.Minor.Builtin(o.Object.APIVersion, id.Kind) == nil {
-		j.used[manifest.ID{Group: id.Group, Kind: id.Kind}] = crds.Key(id.Group, id.Kind)
+		j.used[manifest.ID{Group: id.Group, Kind: id.Kind}] = c.crds.Key(id.Group, id.Kind)
 	}
 	if o.Skipped {
 		return o

@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/keelson/keelson/internal/parallel"
 	"github.com/keelson/keelson/pkg/finding"
@@ -46,16 +47,17 @@ func (r Result) Report() finding.Report {
 // kept, compressed, and those whose CRD came after them are checked again.
 func (c *Checker) Run(ctx context.Context, inputs ...Input) (Result, error) {
 	result := Result{Minor: c.options.Minor}
-	r := run{checker: c, crds: c.crds}
+	r := new(run)
+	r.checker.Store(c)
 	jobs, err := r.firstPass(ctx, inputs, &result.Files)
 	if err != nil {
 		return Result{}, err
 	}
-	crds := c.crds.With(r.defined...)
+	final := c.With(r.defined...)
 	err = parallel.Each(ctx, len(jobs), func(i int) {
-		if j := jobs[i]; j.outdated(crds) {
+		if j := jobs[i]; j.outdated(final.crds) {
 			j.unshelve()
-			r.check(ctx, j, crds)
+			r.check(ctx, j, final)
 			j.pieces, j.names, j.defined = nil, nil, nil
 		}
 	})
@@ -71,13 +73,11 @@ func (c *Checker) Run(ctx context.Context, inputs ...Input) (Result, error) {
 }
 
 type run struct {
-	checker *Checker
+	// checker has the CRDs of the jobs that have been gathered.
+	checker atomic.Pointer[Checker]
 	large   sync.Mutex
 	defined []*schema.CRD
 	repeats repeats
-
-	mu   sync.Mutex
-	crds *schema.CRDs // with those of the jobs that have been gathered
 }
 
 // ticket is a job on its way through a worker.
@@ -128,7 +128,7 @@ func (r *run) read(ctx context.Context, inputs []Input, files *[]string, work, i
 			return false
 		}
 	}
-	for p := range r.checker.pieces(inputs, files) {
+	for p := range r.checker.Load().pieces(inputs, files) {
 		next.pieces = append(next.pieces, p)
 		if next.size += len(p.Data); next.size >= jobBytes && !send() {
 			return
@@ -137,19 +137,16 @@ func (r *run) read(ctx context.Context, inputs []Input, files *[]string, work, i
 	send()
 }
 
-func (r *run) check(ctx context.Context, j *job, crds *schema.CRDs) {
+func (r *run) check(ctx context.Context, j *job, checker *Checker) {
 	if j.size >= largeBytes {
 		r.large.Lock()
 		defer r.large.Unlock()
 	}
-	r.checker.check(ctx, j, crds)
+	checker.check(ctx, j)
 }
 
 func (r *run) checkAndShelve(ctx context.Context, j *job) {
-	r.mu.Lock()
-	crds := r.crds
-	r.mu.Unlock()
-	r.check(ctx, j, crds)
+	r.check(ctx, j, r.checker.Load())
 	if len(j.used) > 0 {
 		j.shelve()
 	} else {
@@ -163,8 +160,6 @@ func (r *run) gather(j *job) {
 		r.repeats.add(s)
 	}
 	r.defined = append(r.defined, j.defined...)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.crds = r.crds.With(j.defined...)
+	r.checker.Store(r.checker.Load().With(j.defined...))
 	j.names, j.defined = nil, nil
 }

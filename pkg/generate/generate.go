@@ -45,19 +45,20 @@ type Generator struct {
 	inspect Inspector
 	options Options
 
-	surveys memo.Map[surveyKey, *survey]
+	surveys memo.Recent[surveyKey, *survey]
 	marks   memo.Map[string, any]
 	encoder encoder
 	texts   memo.Recent[manifest.Digest, string]
 }
 
-// rememberedPatches bounds the patch texts that are kept for other clusters.
-const rememberedPatches = 10_000
+// remembered bounds the surveys and patch texts that are kept for other clusters. It is
+// above what one cluster needs, so those that all share stay while the others come and go.
+const remembered = 4096
 
 // New makes a generator.
 func New(p *project.Project, inspect Inspector, options Options) *Generator {
 	g := &Generator{project: p, inspect: inspect, options: options}
-	g.texts.Limit = rememberedPatches
+	g.surveys.Limit, g.texts.Limit = remembered, remembered
 	return g
 }
 

@@ -53,7 +53,7 @@ func (p *part) schedulingPatches() []any {
 		return nil
 	}
 	patches := p.place(s.Placement, workloadKinds(), "")
-	for _, name := range slices.Sorted(maps.Keys(s.Workloads)) {
+	for _, name := range s.WorkloadNames {
 		kinds := workloadKinds()
 		if kind := s.Workloads[name].Kind; kind != "" {
 			kinds = []string{kind}
@@ -135,23 +135,21 @@ func podSpec(placement project.Placement) manifest.Object {
 	return pod
 }
 
-// containerPatches lists the primary container first. An entry under containers
-// replaces the plain resources. If present is not nil, only those containers are listed.
+// containerPatches gives plain resources to the primary container, unless it has its
+// own under containers. If present is not nil, only those containers are listed.
 func containerPatches(placement project.Placement, primary string, present []string) []any {
+	names := placement.ContainerNames
+	if !placement.Resources.Empty() {
+		names = append([]string{primary}, slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == primary })...)
+	}
 	var list []any
-	add := func(name string, resources project.Resources) {
+	for _, name := range names {
+		resources := placement.Containers[name].Resources
+		if resources.Empty() && name == primary {
+			resources = placement.Resources
+		}
 		if !resources.Empty() && (present == nil || slices.Contains(present, name)) {
 			list = append(list, map[string]any{"name": name, "resources": data(&resources)})
-		}
-	}
-	if own := placement.Containers[primary].Resources; own.Empty() {
-		add(primary, placement.Resources)
-	} else {
-		add(primary, own)
-	}
-	for _, name := range slices.Sorted(maps.Keys(placement.Containers)) {
-		if name != primary {
-			add(name, placement.Containers[name].Resources)
 		}
 	}
 	return list

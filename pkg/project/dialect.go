@@ -81,18 +81,23 @@ func (p *Project) settleDialect(s signs) {
 	}
 }
 
-// checkOptIn reports what Kustodian's opt-in releases ignored or disagreed on.
-func (p *Project) checkOptIn(disabled []manifest.Position) {
-	if !p.DeclaresDialect() {
-		for _, at := range disabled {
-			p.add(finding.Finding{
-				Severity: finding.Warning, Code: LeftoverDisabled, Position: at,
-				Message: "keelson obeys enabled: false, but Kustodian's opt-in releases deployed this all the same",
-				Hint:    "if it is live and should stay, remove the line; then set spec.dialect in " + File,
-			})
-		}
+// checkLeftovers warns of the switches that Kustodian may have been ignoring.
+func (p *Project) checkLeftovers(disabled []manifest.Position) {
+	if p.DeclaresDialect() || p.Dialect == OptOut {
+		return
 	}
-	if p.Config.Spec.TargetNamespace != nil {
+	for _, at := range disabled {
+		p.add(finding.Finding{
+			Severity: finding.Warning, Code: LeftoverDisabled, Position: at,
+			Message: "keelson obeys enabled: false, but Kustodian's opt-in releases deployed this all the same",
+			Hint:    "if it is live and should stay, remove the line; then set spec.dialect in " + File,
+		})
+	}
+}
+
+// checkTargetNamespace refuses to guess for a project from the releases between the dialects.
+func (p *Project) checkTargetNamespace() {
+	if p.Dialect != OptIn || p.Config.Spec.TargetNamespace != nil {
 		return
 	}
 	for _, t := range p.Templates {

@@ -78,9 +78,8 @@ func (l *Loader) Load(tree *source.Tree) (*Project, error) {
 	if !Failed(config.findings) && !p.partial {
 		p.settleDialect(all.signs)
 	}
-	if p.Dialect == OptIn {
-		p.checkOptIn(all.disabled)
-	}
+	p.checkLeftovers(all.disabled)
+	p.checkTargetNamespace()
 	p.checkUse()
 	return p, nil
 }

@@ -71,7 +71,7 @@ func TestDialect(t *testing.T) {
 		"a nested template":          {files{clusterFile: either("{name: t}"), "templates/a/b/template.yaml": template("b", app)}, project.OptIn},
 		"secrets as a list":          {files{clusterFile: either("{name: t}") + "  secrets: []\n"}, project.OptIn},
 		"a boolean override":         {files{clusterFile: either("{name: t, kustomizations: {app: true}}")}, project.OptOut},
-		"either":                     {files{clusterFile: either("{name: t, enabled: false}")}, ""},
+		"either":                     {files{clusterFile: either("{name: t, enabled: true}")}, ""},
 		"both":                       {files{clusterFile: cluster("{name: t, kustomizations: {app: true}}")}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -101,11 +101,13 @@ func (p *Project) loadProfiles() {
 	}
 	var profiles []*profile
 	for _, file := range yamlFiles(p.tree, "profiles") {
-		p.add(readFile(p.tree, file, func(d *decoder, doc manifest.Document) {
+		read := readFile(p.tree, file, func(d *decoder, doc manifest.Document) {
 			if item := decodeAs[profile](d, doc); item != nil {
 				profiles = append(profiles, item)
 			}
-		}).findings...)
+		})
+		p.add(read.findings...)
+		p.partial = p.partial || Failed(read.findings)
 	}
 	identify := func(item *profile) (string, Place) { return item.Metadata.Name, item.At("metadata") }
 	for _, item := range distinct(&p.findings, "profile", profiles, identify) {
@@ -154,7 +156,7 @@ func (d *Deployment) nodeLabels() []map[string]string {
 	var labels []map[string]string
 	for _, n := range distinct(&d.Findings, "node", nodes, func(n node) (string, Place) { return n.Name, n.Place }) {
 		shared, known := d.Project.profiles[n.Profile]
-		if !known && n.Profile != "" {
+		if !known && n.Profile != "" && !d.Project.partial {
 			at := firstWritten(n.At("profile"), Place{document: n.document}.At("spec", "profile"))
 			hint := Suggest(n.Profile, slices.Collect(maps.Keys(d.Project.profiles)), "add it to profiles/")
 			d.add(at.Report(finding.Error, UnknownName, hint, "there is no profile %s", n.Profile))
@@ -166,7 +168,11 @@ func (d *Deployment) nodeLabels() []map[string]string {
 
 // checkRequirements holds the nodes to the requirements of every template that is deployed.
 func (d *Deployment) checkRequirements() {
+	before := len(d.Findings)
 	nodes := d.nodeLabels()
+	if Failed(d.Findings[before:]) || d.Project.partial {
+		return // the count would be off
+	}
 	checked := map[*Template]bool{}
 	for _, u := range d.Units {
 		if !u.Enabled || len(u.Template.Spec.Requirements) == 0 || checked[u.Template] {

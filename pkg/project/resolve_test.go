@@ -140,11 +140,12 @@ func TestRequirements(t *testing.T) {
 		{"met by a profile and a list", with(files{list: head("NodeList", "all") + "  nodes: [{name: b, labels: {flash: true}}]\n"}), nil},
 		{"the node's label wins", with(files{list: head("NodeList", "all") + "  nodes: [{name: b, profile: fast, labels: {flash: false}}]\n"}),
 			lines("template.yaml:7 error unmet-requirement*flash=true on at least 2 of the nodes, but it is on 1")},
-		{"a node counts once", with(files{list: node("a", "profile: fast")}), lines("error duplicate-name", "error unmet-requirement")},
-		{"an unknown profile", with(files{list: node("b", "profile: fats")}), lines("nodes.yaml:5 error unknown-name*did you mean fast?", "error unmet-requirement")},
+		{"a node counts once", with(files{list: node("a", "profile: fast")}), lines("error duplicate-name")},
+		{"an unknown profile", with(files{list: node("b", "profile: fats")}), lines("nodes.yaml:5 error unknown-name*did you mean fast?")},
 		{"not deployed", with(files{clusterFile: cluster("{name: t, enabled: false}")}), lines(empty)},
 		{"deployed unlisted", with(files{project.File: config("dialect: opt-out"), clusterFile: cluster()}), lines("error unmet-requirement")},
 		{"listed paths", with(files{clusterFile: cluster("{name: t}") + "  nodes: [/etc, absent]\n"}),
-			lines(":8 error invalid-path*outside", "error unmet-requirement*describe the cluster's nodes", ":8 warning invalid-path")},
+			lines(":8 error invalid-path*outside", ":8 warning invalid-path")},
+		{"no nodes", files{templateFile: needs}, lines("error unmet-requirement*describe the cluster's nodes")},
 	})
 }

@@ -3,6 +3,9 @@ package project
 import (
 	"cmp"
 	"maps"
+	"slices"
+
+	"github.com/keelson/keelson/pkg/manifest"
 )
 
 // Scheduling says where workloads run. It may stand on a cluster, an entry and
@@ -12,6 +15,8 @@ type Scheduling struct {
 	Placement
 	Workloads map[string]Workload `key:"workloads" doc:"Settings for single workloads, by name."`
 	Disabled  *bool               `key:"disabled" doc:"Apply no scheduling at all."`
+	// WorkloadNames has the keys of Workloads in the order that they are written.
+	WorkloadNames []string
 }
 
 // Workload is the scheduling of the workloads of one name.
@@ -29,6 +34,35 @@ type Placement struct {
 	PriorityClass  string               `key:"priority_class" json:"priorityClassName,omitempty"`
 	Resources      Resources            `key:"resources" json:"-" doc:"For the container called main, or else the first. Merged by key."`
 	Containers     map[string]Container `key:"containers" json:"-" doc:"Resources of containers, by name."`
+	// ContainerNames has the keys of Containers in the order that they are written.
+	ContainerNames []string `json:"-"`
+}
+
+func (s *Scheduling) check(d *decoder, doc manifest.Document) {
+	s.Placement.check(d, doc)
+	s.WorkloadNames = keysOf(doc.Field("workloads"))
+}
+
+func (p *Placement) check(_ *decoder, doc manifest.Document) {
+	p.ContainerNames = keysOf(doc.Field("containers"))
+}
+
+func keysOf(doc manifest.Document) []string {
+	var keys []string
+	for _, entry := range doc.Entries() {
+		keys = append(keys, entry.Key.Text())
+	}
+	return union(nil, keys)
+}
+
+// union returns a list of the names in base, and then the others in later.
+func union(base, later []string) []string {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(slices.Concat(base, later), func(name string) bool {
+		repeated := seen[name]
+		seen[name] = true
+		return repeated
+	})
 }
 
 // Container is the settings of one container.
@@ -69,8 +103,8 @@ type NodeAffinity struct {
 
 // NodeTerm is one way for a node to match.
 type NodeTerm struct {
-	MatchExpressions []Expression `key:"match_expressions" json:"matchExpressions,omitempty"`
-	MatchFields      []Expression `key:"match_fields" json:"matchFields,omitempty"`
+	MatchExpressions []Expression `key:"match_expressions" json:"matchExpressions,omitzero"`
+	MatchFields      []Expression `key:"match_fields" json:"matchFields,omitzero"`
 }
 
 // PreferredNode weighs a node term.
@@ -89,7 +123,7 @@ type PodAffinity struct {
 type PodTerm struct {
 	TopologyKey       string    `key:"topology_key,required" json:"topologyKey"`
 	LabelSelector     *Selector `key:"label_selector" json:"labelSelector,omitempty"`
-	Namespaces        []string  `key:"namespaces" json:"namespaces,omitempty"`
+	Namespaces        []string  `key:"namespaces" json:"namespaces,omitzero"`
 	NamespaceSelector *Selector `key:"namespace_selector" json:"namespaceSelector,omitempty"`
 }
 
@@ -101,15 +135,15 @@ type PreferredPod struct {
 
 // Selector matches labels.
 type Selector struct {
-	MatchLabels      map[string]string `key:"match_labels" json:"matchLabels,omitempty"`
-	MatchExpressions []Expression      `key:"match_expressions" json:"matchExpressions,omitempty"`
+	MatchLabels      map[string]string `key:"match_labels" json:"matchLabels,omitzero"`
+	MatchExpressions []Expression      `key:"match_expressions" json:"matchExpressions,omitzero"`
 }
 
 // Expression tests one label or field.
 type Expression struct {
 	Key      string   `key:"key,required" json:"key"`
 	Operator string   `key:"operator,required" enum:"In|NotIn|Exists|DoesNotExist|Gt|Lt" json:"operator"`
-	Values   []string `key:"values" json:"values,omitempty"`
+	Values   []string `key:"values" json:"values,omitzero"`
 }
 
 // Spread is a topology spread constraint.
@@ -119,7 +153,7 @@ type Spread struct {
 	WhenUnsatisfiable string    `key:"when_unsatisfiable,required" enum:"DoNotSchedule|ScheduleAnyway" json:"whenUnsatisfiable"`
 	LabelSelector     *Selector `key:"label_selector" json:"labelSelector,omitempty"`
 	MinDomains        int64     `key:"min_domains" min:"1" json:"minDomains,omitempty"`
-	MatchLabelKeys    []string  `key:"match_label_keys" json:"matchLabelKeys,omitempty"`
+	MatchLabelKeys    []string  `key:"match_label_keys" json:"matchLabelKeys,omitzero"`
 }
 
 // SchedulingBlocks returns the blocks that bear on the unit, weakest first.
@@ -142,9 +176,10 @@ func (u *Unit) Scheduling() *Scheduling {
 			continue
 		}
 		merged = &Scheduling{
-			Place:     block.Place,
-			Placement: merged.overlaid(block.Placement),
-			Disabled:  cmp.Or(block.Disabled, merged.Disabled),
+			Place:         block.Place,
+			Placement:     merged.overlaid(block.Placement),
+			Disabled:      cmp.Or(block.Disabled, merged.Disabled),
+			WorkloadNames: union(merged.WorkloadNames, block.WorkloadNames),
 			Workloads: mergeMaps(merged.Workloads, block.Workloads, func(w, later Workload) Workload {
 				return Workload{cmp.Or(later.Kind, w.Kind), w.overlaid(later.Placement)}
 			}),
@@ -167,6 +202,7 @@ func (p Placement) overlaid(later Placement) Placement {
 	p.Affinity = cmp.Or(later.Affinity, p.Affinity)
 	p.PriorityClass = cmp.Or(later.PriorityClass, p.PriorityClass)
 	p.Resources = p.Resources.overlaid(later.Resources)
+	p.ContainerNames = union(p.ContainerNames, later.ContainerNames)
 	p.Containers = mergeMaps(p.Containers, later.Containers, func(c, later Container) Container {
 		return Container{c.Resources.overlaid(later.Resources)}
 	})

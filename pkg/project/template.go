@@ -95,7 +95,7 @@ type Substitution struct {
 	Name         string  `key:"name,required" format:"variable"`
 	Default      *string `key:"default" doc:"The value unless a cluster sets one."`
 	Type         string  `key:"type" doc:"generic, version, helm or namespace. All give their value alike."`
-	Secret       string  `key:"secret" ignored:"read secrets (use substitute_from)"`
+	Secret       *Any    `key:"secret" ignored:"read secrets (use substitute_from)"`
 	PreserveCase Any     `key:"preserve_case" ignored:"ever change a value's case"`
 	UpdateHints
 }

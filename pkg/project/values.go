@@ -34,7 +34,7 @@ func declare(versions []Version, substitutions []Substitution) []Variable {
 		add(Variable{v.Place, v.Name, v.Default, false})
 	}
 	for _, s := range substitutions {
-		add(Variable{s.Place, s.Name, s.Default, s.Secret != "" || s.fromProvider()})
+		add(Variable{s.Place, s.Name, s.Default, s.Secret != nil || s.fromProvider()})
 	}
 	return variables
 }

@@ -1,0 +1,106 @@
+package fetch
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/keelson/keelson/pkg/finding"
+	"github.com/keelson/keelson/pkg/manifest"
+)
+
+// listing is one version of a chart in a repository's index.
+type listing struct{ version, url, digest string }
+
+type indexResult struct {
+	charts map[string][]listing
+	err    error
+}
+
+func (c *client) indexedChart(ctx context.Context, request Request) (content, error) {
+	base, err := url.Parse(request.url)
+	if err != nil {
+		return content{}, withoutURL(err)
+	}
+	transport, err := c.transportFor(base)
+	if err != nil {
+		return content{}, err
+	}
+	index := c.indexes.Get(request.url, func() (index indexResult) {
+		index.charts, index.err = retry(ctx, c.timeout, func(ctx context.Context) (map[string][]listing, error) {
+			return readIndex(ctx, transport, base.JoinPath("index.yaml").String())
+		})
+		return index
+	})
+	if index.err != nil {
+		return content{}, fmt.Errorf("index.yaml: %w", index.err)
+	}
+	chosen, err := choose(index.charts, request)
+	if err != nil {
+		return content{}, err
+	}
+	if address, isOCI := strings.CutPrefix(chosen.url, "oci://"); isOCI {
+		return c.download(ctx, Request{protocol: registry, url: "oci://" + address, ref: chosen.version, layer: chartLayer})
+	}
+	address, err := base.JoinPath("/").Parse(chosen.url)
+	if err != nil {
+		return content{}, withoutURL(err)
+	}
+	return retry(ctx, c.timeout, func(ctx context.Context) (content, error) {
+		archive, _, err := get(ctx, transport, address.String(), false)
+		if err != nil {
+			return content{}, err
+		}
+		if sum := fmt.Sprintf("%x", sha256.Sum256(archive)); chosen.digest != "" && !strings.EqualFold(sum, chosen.digest) {
+			return content{}, transient{err: fmt.Errorf("the download has the digest %s, but the index says %s", sum, chosen.digest)}
+		}
+		files, err := unpack(archive)
+		return content{files: files, revision: chosen.version}, err
+	})
+}
+
+func readIndex(ctx context.Context, transport http.RoundTripper, address string) (map[string][]listing, error) {
+	data, _, err := get(ctx, transport, address, true)
+	if err != nil {
+		return nil, err
+	}
+	docs, err := manifest.Parse("", data)
+	if err != nil || len(docs) == 0 || !docs[0].Field("entries").IsMap() {
+		return nil, errors.New("it is not the index of a Helm repository")
+	}
+	charts := map[string][]listing{}
+	for _, chart := range docs[0].Field("entries").Entries() {
+		for _, item := range chart.Value.Items() {
+			if urls := item.Field("urls").Items(); len(urls) > 0 {
+				digest := strings.TrimPrefix(item.Field("digest").Text(), "sha256:")
+				charts[chart.Key.Text()] = append(charts[chart.Key.Text()], listing{item.Field("version").Text(), urls[0].Text(), digest})
+			}
+		}
+	}
+	return charts, nil
+}
+
+func choose(charts map[string][]listing, request Request) (listing, error) {
+	listings, found := charts[request.chart]
+	if !found {
+		if closest := finding.Closest(request.chart, slices.Sorted(maps.Keys(charts))); closest != "" {
+			return listing{}, fmt.Errorf("the repository has no such chart, but it has %s", closest)
+		}
+		return listing{}, errors.New("the repository has no such chart")
+	}
+	versions := make([]string, len(listings))
+	for i, l := range listings {
+		versions[i] = l.version
+	}
+	version, err := newest(versions, request.versions)
+	if err != nil {
+		return listing{}, err
+	}
+	return listings[slices.Index(versions, version)], nil
+}

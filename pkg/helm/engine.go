@@ -1,0 +1,257 @@
+package helm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"text/template"
+	"text/template/parse"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/engine"
+
+	"github.com/keelson/keelson/pkg/manifest"
+)
+
+// Limits on one release.
+const (
+	// MaxNesting is how deeply include and tpl may call one another.
+	MaxNesting = 2000
+	// MaxOutputBytes is how much text one template may give.
+	MaxOutputBytes = 64 << 20
+)
+
+// execution runs the templates of one release.
+//
+// Helm's engine makes the data that templates see, but does not run them. It
+// parses every file again for each release and copies the whole set for each
+// call of tpl, which is most of its time; and a value that passes itself to tpl
+// overflows its stack, which no Go program survives.
+type execution struct {
+	ctx     context.Context
+	loaded  *loaded
+	set     *template.Template
+	nesting int
+	// cause is the innermost error. The calls around it pass on errNested, to stay short.
+	cause error
+	// lookedUp says that the current template has asked the cluster for an object.
+	lookedUp bool
+	chance   chance
+}
+
+var errNested = errors.New("see the cause")
+
+// templateFile is a template, with the data of the chart or sub-chart that it is in.
+type templateFile struct {
+	name, basePath string
+	file           *common.File
+	data           map[string]any
+}
+
+// rendered is the text that one template gave.
+type rendered struct{ name, text string }
+
+// run changes c, and returns the templates' output in the order of their names.
+func (e *execution) run(c *chart.Chart, top common.Values) ([]rendered, error) {
+	files, err := templateFiles(c, top)
+	if err != nil {
+		return nil, err
+	}
+	// Where two files define one name, the one nearer to the top wins by coming later.
+	slices.SortFunc(files, func(a, b templateFile) int {
+		return cmp.Or(strings.Count(b.name, "/")-strings.Count(a.name, "/"), strings.Compare(b.name, a.name))
+	})
+	e.set = template.New("").Option("missingkey=zero").Funcs(sharedFuncs()).Funcs(e.chance.funcs()).Funcs(e.funcs())
+	for _, f := range files {
+		parsed := e.loaded.templates.Get(templateKey{f.name, f.file}, func() parsedText { return parseText(f.name, string(f.file.Data)) })
+		if err := parsed.addTo(e.set); err != nil {
+			return nil, describe(f.name, err)
+		}
+	}
+	var out []rendered
+	for _, f := range files {
+		if strings.HasPrefix(path.Base(f.name), "_") {
+			continue
+		}
+		f.data["Template"], e.lookedUp = common.Values{"Name": f.name, "BasePath": f.basePath}, false
+		text, err := e.include(f.name, common.Values(f.data))
+		if err != nil {
+			return nil, describe(f.name, e.cause)
+		}
+		if !strings.HasSuffix(f.name, "NOTES.txt") {
+			out = append(out, rendered{f.name, withoutNoValue(text)})
+		}
+	}
+	slices.SortFunc(out, func(a, b rendered) int { return strings.Compare(a.name, b.name) })
+	return out, nil
+}
+
+// templateFiles takes the templates out of a chart, and has Helm's engine run one
+// in their place that hands over its data.
+func templateFiles(c *chart.Chart, top common.Values) ([]templateFile, error) {
+	taken := map[*chart.Chart][]*common.File{}
+	walkCharts(c, func(c *chart.Chart) { taken[c], c.Templates = c.Templates, nil })
+	c.Templates = []*common.File{{Name: "templates/probe", Data: []byte("{{ handOver . }}")}}
+	data := map[*chart.Chart]map[string]any{}
+	probe := engine.Engine{CustomTemplateFuncs: template.FuncMap{"handOver": func(given common.Values) string {
+		data[c] = given
+		return ""
+	}}}
+	if _, err := probe.Render(c, top); err != nil {
+		return nil, err
+	}
+	var files []templateFile
+	walkCharts(c, func(c *chart.Chart) {
+		if !c.IsRoot() {
+			data[c] = manifest.Object(data[c.Parent()]).Map("Subcharts", c.Name())
+		}
+		for _, file := range taken[c] {
+			if !strings.EqualFold(c.Metadata.Type, "library") || strings.HasPrefix(path.Base(file.Name), "_") {
+				files = append(files, templateFile{path.Join(c.ChartFullPath(), file.Name), path.Join(c.ChartFullPath(), "templates"), file, data[c]})
+			}
+		}
+	})
+	return files, nil
+}
+
+// walkCharts visits a chart before its sub-charts.
+func walkCharts(c *chart.Chart, visit func(*chart.Chart)) {
+	visit(c)
+	for _, sub := range c.Dependencies() {
+		walkCharts(sub, visit)
+	}
+}
+
+type templateKey struct {
+	name string
+	file *common.File
+}
+
+// parsedText is a template and those that it defines. Executions share it, and only read it.
+type parsedText struct {
+	trees map[string]*parse.Tree
+	err   error
+}
+
+func parseText(name, text string) (p parsedText) {
+	p.trees, p.err = parse.Parse(name, text, "", "", funcNames())
+	return p
+}
+
+func (p parsedText) addTo(set *template.Template) error {
+	if p.err != nil {
+		return p.err
+	}
+	for name, tree := range p.trees {
+		if _, err := set.AddParseTree(name, tree); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *execution) funcs() template.FuncMap {
+	return template.FuncMap{
+		"include": e.include,
+		"tpl":     e.tpl,
+		// As under "helm template", the cluster holds nothing.
+		"lookup": func(_, _, _, _ string) map[string]any {
+			e.lookedUp = true
+			return map[string]any{}
+		},
+	}
+}
+
+func (e *execution) include(name string, data any) (string, error) {
+	found := e.set.Lookup(name)
+	if found == nil {
+		return "", fmt.Errorf("no template is named %q", name)
+	}
+	return e.execute(found, data)
+}
+
+// inline names the text that a chart passes to tpl.
+const inline = "tpl"
+
+func (e *execution) tpl(text string, data any) (string, error) {
+	if !strings.Contains(text, "{{") {
+		return withoutNoValue(text), nil
+	}
+	parsed := e.loaded.inline.Get(text, func() parsedText { return parseText(inline, text) })
+	if parsed.err != nil {
+		return "", parsed.err
+	}
+	if len(parsed.trees) > 1 {
+		// What the text defines lasts only for this call.
+		outer := e.set
+		defer func() { e.set = outer }()
+		clone, err := outer.Clone()
+		if err != nil {
+			return "", err
+		}
+		e.set = clone.Option("missingkey=zero")
+		defined := parsedText{trees: maps.Clone(parsed.trees)}
+		delete(defined.trees, inline)
+		if err := defined.addTo(e.set); err != nil {
+			return "", err
+		}
+	}
+	anonymous := e.set.New(inline)
+	anonymous.Tree = parsed.trees[inline]
+	out, err := e.execute(anonymous, data)
+	return withoutNoValue(out), err
+}
+
+func (e *execution) execute(t *template.Template, data any) (string, error) {
+	if e.nesting >= MaxNesting {
+		return "", fmt.Errorf("include and tpl nest more than %d deep; does a value or a template call itself?", MaxNesting)
+	}
+	e.nesting++
+	out := limitedText{ctx: e.ctx}
+	err := cmp.Or(e.ctx.Err(), t.Execute(&out, data))
+	e.nesting--
+	if err != nil {
+		e.cause = cmp.Or(e.cause, err)
+		return "", errNested
+	}
+	return out.text.String(), nil
+}
+
+// limitedText stops a template that writes without end.
+type limitedText struct {
+	ctx  context.Context
+	text strings.Builder
+}
+
+func (l *limitedText) Write(data []byte) (int, error) {
+	if l.text.Len()+len(data) > MaxOutputBytes {
+		return 0, fmt.Errorf("it gives more than %d MiB of text", MaxOutputBytes>>20)
+	}
+	l.text.Write(data)
+	return len(data), l.ctx.Err()
+}
+
+// withoutNoValue drops what Go prints for a missing key, as Helm does.
+func withoutNoValue(text string) string { return strings.ReplaceAll(text, "<no value>", "") }
+
+// describe shortens an error of package template to its place and its reason.
+func describe(file string, err error) error {
+	message := strings.TrimPrefix(err.Error(), "template: ")
+	if place, rest, found := strings.Cut(message, ": executing "); found {
+		_, reason, _ := strings.Cut(rest, " at ")
+		if refused, ok := errors.AsType[refusal](err); ok {
+			reason = string(refused)
+		}
+		message = place + ": " + reason
+	}
+	if !strings.HasPrefix(message, file) {
+		message = file + ": " + message
+	}
+	return errors.New(strings.Join(strings.Fields(message), " "))
+}

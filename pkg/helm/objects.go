@@ -1,0 +1,135 @@
+package helm
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"strings"
+	"unicode"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/keelson/keelson/pkg/manifest"
+)
+
+// Role says how Helm treats an object.
+type Role string
+
+const (
+	// Managed objects are the release: Helm upgrades them, and deletes them when they leave the chart.
+	Managed Role = ""
+	// Hook objects are made at the events that they name, and are no part of the release.
+	Hook Role = "hook"
+	// CRDsFolder objects come from crds/. They follow the CRD policy, and are never deleted.
+	CRDsFolder Role = "crds"
+)
+
+// Object is one object of a release. Like the release's manifest, it has no
+// namespace unless its template gives it one.
+type Object struct {
+	Data manifest.Object
+	// Template is the file that gave it, such as web/charts/db/templates/secret.yaml.
+	Template string
+	Role     Role
+}
+
+const hookAnnotation = "helm.sh/hook"
+
+func isHook(data manifest.Object) bool {
+	_, found := data.Map("metadata", "annotations")[hookAnnotation]
+	return found
+}
+
+type parsedObjects struct {
+	objects []Object
+	err     error
+}
+
+// parseObjects reads a template's output. What helm-controller post-renders goes
+// through kustomize, and so is read more strictly than the rest.
+func parseObjects(file, text string, postRendered func(isHook bool) bool) ([]Object, error) {
+	var objects []Object
+	for line, part := range documents(text) {
+		docs, err := manifest.Parse("", []byte(part))
+		for _, doc := range docs {
+			for _, item := range doc.Objects() {
+				object, unreadable := readObject(item, postRendered)
+				object.Template = file
+				objects, err = append(objects, object), errors.Join(err, unreadable)
+			}
+		}
+		if located, ok := errors.AsType[*manifest.Error](err); ok {
+			return nil, fmt.Errorf("%s: line %d of its output: %s", file, line+max(located.Position.Line, 1), located.Message)
+		} else if err != nil {
+			return nil, fmt.Errorf("%s: %w", file, err)
+		}
+	}
+	return objects, nil
+}
+
+// documents yields each part of a text and the number of lines before it. Helm splits at any
+// line that starts with three dashes, even where a template has trimmed away the break after them.
+func documents(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for rest, line := text, 0; rest != ""; {
+			trimmed := strings.TrimLeftFunc(rest, unicode.IsSpace)
+			line += strings.Count(rest[:len(rest)-len(trimmed)], "\n")
+			if after, found := strings.CutPrefix(trimmed, "---"); found {
+				rest = after
+				continue
+			}
+			end := len(trimmed)
+			if i := strings.Index(trimmed, "\n---"); i >= 0 {
+				end = i + 1
+			}
+			if !yield(line, trimmed[:end]) {
+				return
+			}
+			rest, line = trimmed[end:], line+strings.Count(trimmed[:end], "\n")
+		}
+	}
+}
+
+func readObject(doc manifest.Document, postRendered func(isHook bool) bool) (object Object, err error) {
+	if doc.Field("metadata", "annotations", hookAnnotation).Root != nil {
+		object.Role = Hook
+	}
+	reading, strict := manifest.Kubectl, postRendered(object.Role == Hook)
+	if strict {
+		reading = manifest.Kustomize
+	}
+	if object.Data, err = doc.Object(reading); err != nil {
+		return object, err
+	}
+	refuse := func(at manifest.Position, message string) (Object, error) {
+		return object, &manifest.Error{Position: at, Message: message}
+	}
+	switch key := repeatedKey(doc.Root); {
+	case object.Data.APIVersion() == "" || object.Data.Kind() == "":
+		return refuse(doc.Position(), "an object needs an apiVersion and a kind")
+	case strict && object.Data.Get("metadata", "name") == nil:
+		return refuse(doc.Position(), "this "+object.Data.Kind()+" has no name")
+	case strict && key != nil:
+		return refuse(manifest.Position{Line: key.Line}, fmt.Sprintf("the key %q comes twice, which helm-controller refuses", key.Value))
+	}
+	return object, nil
+}
+
+func repeatedKey(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.MappingNode && len(node.Content) > 2 {
+		seen := make(map[string]bool, 8)
+		for i := 0; i < len(node.Content); i += 2 {
+			key := node.Content[i]
+			if seen[key.Value] {
+				return key
+			}
+			seen[key.Value] = true
+		}
+	}
+	for _, child := range node.Content {
+		if key := repeatedKey(child); key != nil {
+			return key
+		}
+	}
+	return nil
+}

@@ -1,0 +1,35 @@
+package helm
+
+import (
+	"fmt"
+
+	"github.com/keelson/keelson/pkg/finding"
+	"github.com/keelson/keelson/pkg/manifest"
+)
+
+// The codes of problems. docs/charts.md describes each.
+const (
+	ChartInvalid      finding.Code = "chart-invalid"
+	ChartIncompatible finding.Code = "chart-incompatible"
+	ValuesSchema      finding.Code = "values-schema"
+	TemplateFailed    finding.Code = "template-failed"
+	PostRenderFailed  finding.Code = "post-render-failed"
+	NeedsCluster      finding.Code = "chart-needs-cluster"
+	SchemaUnchecked   finding.Code = "values-schema-remote"
+)
+
+// Problem is why a release fails, or why it cannot be checked in full. Its
+// message may quote values.
+type Problem struct {
+	Code    finding.Code
+	Message string
+	Hint    string
+	// Field is the field of the HelmRelease that it concerns, if one can be named.
+	Field manifest.Path
+	// Unchecked says that the release may well work in a cluster.
+	Unchecked bool
+}
+
+func failure(code finding.Code, field manifest.Path, format string, args ...any) []Problem {
+	return []Problem{{Code: code, Field: field, Message: fmt.Sprintf(format, args...)}}
+}

@@ -1,0 +1,172 @@
+package helm
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/keelson/keelson/internal/memo"
+	"github.com/keelson/keelson/internal/store"
+	"github.com/keelson/keelson/pkg/manifest"
+)
+
+// Output is what a release gives. It is shared, so treat it as read-only.
+type Output struct {
+	// Rendered says that Objects is all that the release applies. If it is false, Problems says why.
+	Rendered bool
+	Objects  []Object
+	Problems []Problem
+}
+
+// DefaultTimeout is how long one release may take to render.
+const DefaultTimeout = time.Minute
+
+// keptUnused is how long an output stays on disk without being used.
+const keptUnused = 30 * 24 * time.Hour
+
+// Renderer renders equal releases once. Set its fields before the first call;
+// it is then safe for concurrent use. The zero value is ready.
+type Renderer struct {
+	// Cache, if set, is a folder that keeps output between runs. Each entry is
+	// encrypted with a key that only its release's inputs give.
+	Cache string
+	// Dependency, if set, finds a chart that an unpublished one depends on by URL.
+	Dependency func(repository, name, version string) (Package, error)
+	// Timeout limits each render. Zero is [DefaultTimeout].
+	Timeout time.Duration
+
+	prepare  sync.Once
+	store    store.Store
+	opened   memo.Map[manifest.Digest, opened]
+	charts   memo.Map[manifest.Digest, *Chart]
+	outputs  memo.Recent[manifest.Digest, *variants]
+	builtins builtinAPIs
+}
+
+// variants are the outputs of one release for clusters that serve different APIs.
+type variants struct {
+	mu      sync.Mutex
+	answers []answers
+	outputs []*Output
+}
+
+// Render renders a release. Equal releases mostly give the same pointer. If ctx
+// ends, the output says so and is not kept.
+func (r *Renderer) Render(ctx context.Context, release Release) *Output {
+	r.prepare.Do(func() {
+		r.outputs.Limit, r.store = 4096, store.Below(r.Cache, "renders")
+		r.store.Trim(keptUnused)
+	})
+	key := manifest.Sum(program(), release.key())
+	v := r.outputs.Get(key, func() *variants { return new(variants) })
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if i := slices.IndexFunc(v.answers, func(a answers) bool { return a.holdFor(release.APIs) }); i >= 0 {
+		return v.outputs[i]
+	}
+	known, out := r.recall(key, release.APIs)
+	if out == nil {
+		var finished bool
+		if out, finished = r.renderInTime(ctx, release, known); ctx.Err() != nil {
+			return out
+		} else if finished {
+			r.keep(key, known, out)
+		}
+	}
+	v.answers, v.outputs = append(v.answers, known), append(v.outputs, out)
+	return out
+}
+
+// renderInTime adds the chart's questions to known. A template that loops without
+// writing cannot be stopped, so it runs on a goroutine that can be left behind.
+func (r *Renderer) renderInTime(ctx context.Context, release Release, known answers) (out *Output, finished bool) {
+	timeout := cmp.Or(r.Timeout, DefaultTimeout)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	d := &discovery{builtin: r.builtins.of(release.Kubernetes), own: map[string]bool{}, cluster: release.APIs, answers: answers{}}
+	done := make(chan Output, 1)
+	go func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				done <- Output{Problems: failure(ChartInvalid, nil, "Helm crashes on the chart: %v", cause)}
+			}
+		}()
+		done <- render(ctx, release, d)
+	}()
+	select {
+	case result := <-done:
+		out = &result
+	case <-ctx.Done():
+	}
+	maps.Copy(known, d.detach())
+	if ctx.Err() != nil {
+		return &Output{Problems: failure(TemplateFailed, nil, "the chart's templates did not finish within %s", timeout)}, false
+	}
+	return out, true
+}
+
+// On disk, a release's key leads to the questions that its chart has been seen
+// to ask, and that key with their answers leads to the output.
+
+func (a answers) under(key manifest.Digest) manifest.Digest {
+	parts := []any{key}
+	for _, question := range slices.Sorted(maps.Keys(a)) {
+		parts = append(parts, question, a[question])
+	}
+	return manifest.Sum(parts...)
+}
+
+func (r *Renderer) recall(key manifest.Digest, apis APIs) (answers, *Output) {
+	known := answers{}
+	var questions []string
+	if data, found := r.store.Get(key); found && json.Unmarshal(data, &questions) == nil {
+		for _, question := range questions {
+			known[question] = ask(apis, question)
+		}
+	}
+	var out Output
+	if data, found := r.store.Get(known.under(key)); !found || json.Unmarshal(data, &out) != nil {
+		return known, nil
+	}
+	return known, &out
+}
+
+// keep is silent about a cache that cannot be written, which only costs time.
+func (r *Renderer) keep(key manifest.Digest, known answers, out *Output) {
+	put := func(key manifest.Digest, value any) {
+		if data, err := json.Marshal(value); err == nil {
+			_ = r.store.Put(key, data)
+		}
+	}
+	if r.store == "" {
+		return
+	}
+	put(known.under(key), out)
+	if len(known) > 0 {
+		put(key, slices.Sorted(maps.Keys(known)))
+	}
+}
+
+// program stands for the code that renders: its modules' versions or, for a
+// build whose version does not fix its source, the executable.
+var program = sync.OnceValue(func() manifest.Digest {
+	info, ok := debug.ReadBuildInfo()
+	if ok && strings.HasPrefix(info.Main.Version, "v") && !strings.HasSuffix(info.Main.Version, "+dirty") {
+		return manifest.Sum(info.String())
+	}
+	executable, _ := os.Executable()
+	file, err := os.Stat(executable)
+	if err != nil {
+		return manifest.Sum(time.Now().UnixNano())
+	}
+	return manifest.Sum(fmt.Sprint(file.Size(), file.ModTime().UnixNano()))
+})

@@ -22,6 +22,7 @@ type fleetFlags struct {
 	paths, crds, variables, variableFiles []string
 	kubernetes, flux                      string
 
+	sources  sourceFlags
 	progress *terminal.Progress
 }
 
@@ -34,6 +35,7 @@ func (f *fleetFlags) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.crds, "crds", nil, "file or folder with CRDs that the clusters get from elsewhere (repeatable)")
 	flags.StringArrayVar(&f.variables, "var", nil, "`NAME=VALUE` of a variable that is encrypted or kept outside Git (repeatable)")
 	flags.StringArrayVar(&f.variableFiles, "var-file", nil, "`FILE` of NAME=VALUE lines, like --var (repeatable)")
+	f.sources.register(cmd)
 	cmd.MarkFlagsMutuallyExclusive("cluster", "path")
 }
 
@@ -57,6 +59,9 @@ func (f *fleetFlags) options(cmd *cobra.Command) (fleet.Options, error) {
 		}
 	}
 	if opts.CRDs, err = schema.LoadCRDs(f.crds...); err != nil {
+		return opts, err
+	}
+	if opts.Expand, err = f.sources.options(); err != nil {
 		return opts, err
 	}
 	opts.Render.Variables, err = f.suppliedVariables()
@@ -88,19 +93,28 @@ func (f *fleetFlags) suppliedVariables() (map[string]string, error) {
 
 // open finds the selected clusters of the repository that the arguments name.
 func (f *fleetFlags) open(cmd *cobra.Command, args []string) (*fleet.Fleet, error) {
-	opts, err := f.options(cmd)
+	tree, opts, err := f.read(cmd, args)
 	if err != nil {
 		return nil, err
 	}
-	dir, err := repositoryDir(args)
-	if err != nil {
-		return nil, err
-	}
-	tree, err := source.Dir(dir)
-	if err != nil {
+	if _, err := f.fetch(cmd, tree, opts); err != nil {
 		return nil, err
 	}
 	return fleet.Open(tree, opts)
+}
+
+// read gives the repository that the arguments name, and the options that the flags give.
+func (f *fleetFlags) read(cmd *cobra.Command, args []string) (*source.Tree, fleet.Options, error) {
+	opts, err := f.options(cmd)
+	if err != nil {
+		return nil, opts, err
+	}
+	dir, err := repositoryDir(args)
+	if err != nil {
+		return nil, opts, err
+	}
+	tree, err := source.Dir(dir)
+	return tree, opts, err
 }
 
 // repositoryDir gives DIR, which defaults to the repository around the current folder.

@@ -78,7 +78,7 @@ func newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nRun '%s --help' for usage", err, cmd.CommandPath())
 	})
-	root.AddCommand(newCheck(), newRender())
+	root.AddCommand(newCheck(), newRender(), newFetch())
 	root.AddCommand(projectCommands()...)
 	root.AddCommand(manifestCommands()...)
 	root.AddCommand(clusterCommands()...)

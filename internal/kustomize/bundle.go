@@ -30,6 +30,7 @@ const (
 // Bundle is everything that one build reads.
 type Bundle struct {
 	artifact *source.Artifact
+	remotes  Remotes
 	top      *layer
 	layers   []*layer
 	steps    []step
@@ -57,7 +58,7 @@ func (b *Bundle) fail(code finding.Code, at place, message, hint string) {
 
 // collect gathers the bundle of one Flux Kustomization.
 func collect(artifact *source.Artifact, spec Spec) *Bundle {
-	b := &Bundle{artifact: artifact, files: map[string]source.Content{}}
+	b := &Bundle{artifact: artifact, remotes: spec.Remotes, files: map[string]source.Content{}}
 	b.sources = sync.OnceValue(b.findOrigins)
 	dir := source.Resolve(spec.Fields.Text("path"))
 	at := place{spec: manifest.Keys("path")}

@@ -20,6 +20,8 @@ type Spec struct {
 	// ReplaceImages makes an entry of images replace the file's entry of the same
 	// name whole, as before Flux 2.9. Otherwise the two are merged by field.
 	ReplaceImages bool
+	// Remotes, if set, must be the same for all builds of one builder.
+	Remotes Remotes
 }
 
 // digest covers all that a build reads from the spec, and nothing that comes after it.
@@ -27,7 +29,7 @@ func (s Spec) digest() manifest.Digest {
 	f := s.Fields
 	return manifest.Sum(f["path"], f["targetNamespace"], f["namePrefix"], f["nameSuffix"], f[patches], f[components],
 		f["ignoreMissingComponents"], f[mergePatches], f[jsonPatches], f["images"], f["buildMetadata"],
-		s.ReplaceImages && f["images"] != nil)
+		s.ReplaceImages && f["images"] != nil, s.Remotes != nil)
 }
 
 // edit writes the spec into the top kustomization file. Flux does not lay the

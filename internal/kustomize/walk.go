@@ -26,6 +26,7 @@ func isRemote(reference string) bool { return remoteForm.MatchString(reference) 
 func (b *Bundle) walk(l *layer, changed bool) {
 	b.layers = append(b.layers, l)
 	l.FixKustomization()
+	changed = b.localise(l) || changed
 	var local []string
 	for i, entry := range l.Resources {
 		if b.fileOrFolder(step{layer: l, list: resources, index: i}, entry) {
@@ -150,7 +151,7 @@ func (b *Bundle) remote(at place, entry string, isResource bool) {
 	} else {
 		b.skipped, message = true, message+"the Kustomization is not rendered"
 	}
-	b.problems = append(b.problems, problem{code: RemoteBase, at: at, message: message})
+	b.problems = append(b.problems, b.explainRemote(problem{code: RemoteBase, at: at, message: message}, entry))
 }
 
 var credentials = regexp.MustCompile(`://[^/@]*@`)

@@ -62,7 +62,7 @@ func marked(object *render.Object, name, value string) bool {
 
 // yields reports whether Flux leaves an object that already exists alone.
 func yields(object *render.Object) bool {
-	return marked(object, "reconcile", "disabled") || marked(object, "ssa", "Ignore") || marked(object, "ssa", "IfNotPresent")
+	return object.Hook || object.InCRDsFolder || marked(object, "reconcile", "disabled") || marked(object, "ssa", "Ignore") || marked(object, "ssa", "IfNotPresent")
 }
 
 // Prunes reports whether an object's owner deletes it when it leaves the source.
@@ -70,5 +70,8 @@ func Prunes(object *render.Object) bool {
 	if owner := object.Owner; owner.IsKustomization() {
 		return owner.Spec().Bool("prune") && !marked(object, "prune", "disabled")
 	}
-	return object.Data.Annotation("helm.sh/resource-policy") != "keep"
+	if object.Owner.ID().Group == render.OperatorGroup {
+		return object.Data.Annotation(render.OperatorGroup+"/prune") != "disabled"
+	}
+	return !object.Hook && !object.InCRDsFolder && object.Data.Annotation("helm.sh/resource-policy") != "keep"
 }

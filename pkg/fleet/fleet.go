@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/keelson/keelson/internal/parallel"
+	"github.com/keelson/keelson/pkg/expand"
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/generate"
 	"github.com/keelson/keelson/pkg/manifest"
@@ -33,6 +34,8 @@ type Options struct {
 	// CRDs are installed by other means than the repository.
 	CRDs   []*schema.CRD
 	Render render.Options
+	// Expand says where charts and other files from outside the repository are.
+	Expand expand.Options
 	// Progress, if set, is called from any goroutine as each cluster starts.
 	Progress func(done, total int, cluster string)
 }
@@ -81,7 +84,7 @@ func Open(tree *source.Tree, opts Options) (*Fleet, error) {
 	if len(opts.Clusters) > 0 && len(opts.Paths) > 0 {
 		return nil, errors.New("select clusters by name or by path, not both")
 	}
-	return (&Fleet{opts: opts, loader: &project.Loader{Dialect: opts.Dialect}, renderer: render.New(opts.Render), judge: newJudge(opts.CRDs)}).At(tree)
+	return (&Fleet{opts: opts, loader: &project.Loader{Dialect: opts.Dialect}, renderer: render.New(opts.Expand.Into(opts.Render, opts.CRDs)), judge: newJudge(opts.CRDs)}).At(tree)
 }
 
 // At opens another tree, such as another revision, with the same options. The
@@ -150,7 +153,7 @@ func (r *Rendered) attribute(findings []finding.Finding) []finding.Finding {
 // Render renders one cluster of the fleet.
 func (f *Fleet) Render(ctx context.Context, c Cluster) (*Rendered, error) {
 	start := c.Start()
-	start.Name = c.Name
+	start.Name, start.Kubernetes = c.Name, c.Kubernetes
 	cluster, err := f.renderer.Render(ctx, start.Root)
 	if err != nil {
 		return nil, err

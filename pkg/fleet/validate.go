@@ -19,12 +19,26 @@ import (
 // judge validates equal objects once.
 type judge struct {
 	base       *schema.CRDs
-	validators memo.Map[schema.Minor, *validate.Validator]
+	validators memo.Map[server, *validate.Validator]
 	verdicts   memo.Recent[verdictKey, validate.Problems]
 }
 
+// server is an API server and the way in which objects reach it.
+type server struct {
+	minor   schema.Minor
+	applier validate.Applier
+}
+
+// serverOf mirrors that Helm sends a chart's objects as they are, like kubectl.
+func serverOf(minor schema.Minor, object *render.Object) server {
+	if object.Template != "" {
+		return server{minor, validate.Kubectl}
+	}
+	return server{minor, validate.Flux}
+}
+
 type verdictKey struct {
-	minor          schema.Minor
+	server
 	object, schema manifest.Digest
 }
 
@@ -36,18 +50,20 @@ func newJudge(crds []*schema.CRD) *judge {
 	return j
 }
 
-func (j *judge) validator(minor schema.Minor) *validate.Validator {
-	return j.validators.Get(minor, func() *validate.Validator { return validate.New(minor, validate.Flux) })
+func (j *judge) validator(s server) *validate.Validator {
+	return j.validators.Get(s, func() *validate.Validator { return validate.New(s.minor, s.applier) })
 }
 
-// Validator returns the fleet's validator for a minor, which keeps what it has compiled.
-func (f *Fleet) Validator(minor schema.Minor) *validate.Validator { return f.judge.validator(minor) }
+// Validator returns the fleet's validator for an object on a minor, which keeps what it has compiled.
+func (f *Fleet) Validator(minor schema.Minor, object *render.Object) *validate.Validator {
+	return f.judge.validator(serverOf(minor, object))
+}
 
 // problems validates content as if it were the given object.
 func (c *inspection) problems(object *render.Object, content *render.Content) validate.Problems {
-	crds, id := c.crds[object.Owner.Target], content.Ref.ID()
-	return c.judge.verdicts.Get(verdictKey{c.Kubernetes, content.Digest, crds.Key(id.Group, id.Kind)}, func() validate.Problems {
-		return c.judge.validator(c.Kubernetes).Object(content.Data, crds)
+	crds, id, s := c.crds[object.Owner.Target], content.Ref.ID(), serverOf(c.Kubernetes, object)
+	return c.judge.verdicts.Get(verdictKey{s, content.Digest, crds.Key(id.Group, id.Kind)}, func() validate.Problems {
+		return c.judge.validator(s).Object(content.Data, crds)
 	})
 }
 
@@ -113,7 +129,7 @@ func Report(object *render.Object, p validate.Problem) finding.Finding {
 	if p.AtKey() {
 		f.Position, f.SetAt = cmp.Or(object.Locate(p.Path).Key, f.Position), manifest.Position{}
 	} else if _, written := p.Path.In(object.Data); written && p.Code != validate.WrongType && object.IsSensitive(p.Path) {
-		f.Message, f.Hint = "the API server objects to this field; the reason is not shown, because it holds a value from a Secret", ""
+		return object.Finding(p.Severity, p.Code, p.Path, "the API server objects to this field; the reason is not shown, because it holds a value from a Secret")
 	}
 	return f
 }

@@ -12,6 +12,7 @@ const (
 	IncludeCycle = kustomize.IncludeCycle
 	BuildFailed  = kustomize.BuildFailed
 	RemoteBase   = kustomize.RemoteBase
+	FetchFailed  = kustomize.FetchFailed
 
 	MissingSource      finding.Code = "missing-source"
 	OtherSource        finding.Code = "other-source"

@@ -43,7 +43,10 @@ func (r *Renderer) kustomization(ctx context.Context, view *View, owner *Owner, 
 	if spec.Fields["images"] != nil {
 		spec.ReplaceImages = view.settings().replaceImages
 	}
-	k.build = r.builder.Build(artifact, spec)
+	if k.build = r.builder.Build(artifact, spec); k.build.LacksRemotes() && r.opts.Sources != nil {
+		spec.Remotes = r.opts.Sources.Remote
+		k.build = r.builder.Build(artifact, spec)
+	}
 	for _, f := range k.build.Findings(k.tracer()) {
 		if f.Severity == finding.Error {
 			owner.Fail(f)

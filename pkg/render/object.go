@@ -48,6 +48,11 @@ type Object struct {
 	Owner *Owner
 	// Locate says where a field is written. It may parse files, so call it only to report something.
 	Locate func(field manifest.Path) Site
+	// Template is the chart's file that gave the object, if its owner is a HelmRelease.
+	Template string
+	// Hook and InCRDsFolder mark a chart's objects that are no part of the release
+	// itself, so that neither an upgrade nor an uninstall deletes them.
+	Hook, InCRDsFolder bool
 }
 
 // FromDocument makes an object of a document, as it is written.
@@ -63,6 +68,9 @@ func FromDocument(doc manifest.Document) (*Object, error) {
 // that field is written.
 func (o *Object) Finding(severity finding.Severity, code finding.Code, field manifest.Path, message string) finding.Finding {
 	site := o.Locate(field)
+	if o.Template != "" {
+		message = o.Template + ": " + message
+	}
 	return finding.Finding{
 		Severity: severity, Code: code, Message: message,
 		Position: site.Position, SetAt: site.SetAt, Field: field.String(), Object: o.Ref,

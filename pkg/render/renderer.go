@@ -6,6 +6,7 @@ import (
 	"github.com/keelson/keelson/internal/kustomize"
 	"github.com/keelson/keelson/internal/memo"
 	"github.com/keelson/keelson/pkg/manifest"
+	"github.com/keelson/keelson/pkg/schema"
 	"github.com/keelson/keelson/pkg/source"
 )
 
@@ -31,6 +32,8 @@ type Root struct {
 	Seeds []*Object
 	// Flux is the version that the cluster's own files name, if the render will not show it.
 	Flux FluxVersion
+	// Kubernetes is the minor that charts are rendered for.
+	Kubernetes schema.Minor
 }
 
 // Options apply to every cluster that a renderer renders.
@@ -56,9 +59,11 @@ type Expander interface {
 
 // Sources finds the files of sources other than the repository.
 type Sources interface {
-	// Artifact returns the artifact of a source, or an error that says why it is
-	// not at hand. Equal artifacts should be one value, so that builds are shared.
-	Artifact(ctx context.Context, source *Object) (*source.Artifact, error)
+	// Artifact returns the artifact of a source, or nil and why it is not at hand. The
+	// object is nil if Git lacks it. Equal artifacts should be one value, so that builds are shared.
+	Artifact(id manifest.ID, object *Object) (*source.Artifact, source.Unavailable)
+	// Remote is like Artifact for a URL in a kustomization, and also gives the path that it means.
+	Remote(url string) (*source.Artifact, string, source.Unavailable)
 }
 
 // Renderer renders clusters, and does equal work once across all of them, also

@@ -35,6 +35,8 @@ func (v FluxVersion) String() string { return "2." + strconv.Itoa(int(v)) }
 type settings struct {
 	version FluxVersion
 	behaviour
+	// untrackedCharts is helm-controller's gate that keeps digests out of chart versions.
+	untrackedCharts bool
 }
 
 type behaviour struct {
@@ -59,7 +61,7 @@ func (r *Renderer) settingsOf(root Root, c *Cluster) settings {
 			if m := controllerImage.FindStringSubmatch(container.Text("image")); m != nil {
 				found, _ = ParseFluxVersion("2." + m[1])
 			}
-			if strings.Contains(container.Text("image"), "kustomize-controller") {
+			if image := container.Text("image"); strings.Contains(image, "kustomize-controller") || strings.Contains(image, "helm-controller") {
 				arguments = append(arguments, container.Texts("args")...)
 			}
 		}
@@ -75,6 +77,7 @@ func (r *Renderer) settingsOf(root Root, c *Cluster) settings {
 	}
 	s := settings{version: cmp.Or(r.opts.Flux, found, root.Flux, NewestFlux)}
 	s.strict, s.replaceImages = s.version >= 9, s.version < 9
+	s.untrackedCharts = strings.Contains(strings.Join(arguments, " "), "DisableChartDigestTracking=true")
 	for _, m := range strictGate.FindAllStringSubmatch(strings.Join(arguments, " "), -1) {
 		s.strict = m[1] == "true"
 	}

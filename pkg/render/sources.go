@@ -40,7 +40,12 @@ func SourceID(ref manifest.Object, namespace string) manifest.ID {
 func (v *View) Artifact(ctx context.Context, owner *Owner, field manifest.Path) *source.Artifact {
 	value, _ := field.In(owner.Data)
 	ref, _ := value.(map[string]any)
-	r := v.resolve(ctx, SourceID(ref, owner.Ref.Namespace), 0)
+	return v.ArtifactOf(ctx, owner, field, SourceID(ref, owner.Ref.Namespace))
+}
+
+// ArtifactOf is like [View.Artifact], for a source that the field leads to by way of another object.
+func (v *View) ArtifactOf(ctx context.Context, owner *Owner, field manifest.Path, id manifest.ID) *source.Artifact {
+	r := v.resolve(ctx, id, 0)
 	if r.artifact != nil {
 		return r.artifact
 	}
@@ -79,17 +84,18 @@ func (v *View) resolve(ctx context.Context, id manifest.ID, depth int) resolved 
 			return generated
 		}
 	}
-	if object == nil {
+	var artifact *source.Artifact
+	var why source.Unavailable
+	if r.opts.Sources != nil {
+		artifact, why = r.opts.Sources.Artifact(id, object)
+	}
+	switch {
+	case why.Failure != "":
+		return resolved{severity: finding.Error, code: FetchFailed, message: why.Failure, hint: why.Hint}
+	case artifact == nil && object == nil:
 		return v.undeclared(id)
 	}
-	other := resolved{severity: finding.Info, code: OtherSource, message: "not rendered: " + id.String() + " is not this repository"}
-	if r.opts.Sources != nil {
-		var err error
-		if other.artifact, err = r.opts.Sources.Artifact(ctx, object); err != nil {
-			other.hint = err.Error()
-		}
-	}
-	return other
+	return resolved{artifact: artifact, severity: finding.Info, code: OtherSource, message: "not rendered: " + id.String() + " is not this repository", hint: why.Hint}
 }
 
 func (v *View) undeclared(id manifest.ID) resolved {

@@ -1,0 +1,197 @@
+package expand
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/keelson/keelson/internal/memo"
+	"github.com/keelson/keelson/pkg/fetch"
+	"github.com/keelson/keelson/pkg/helm"
+	"github.com/keelson/keelson/pkg/manifest"
+	"github.com/keelson/keelson/pkg/render"
+	"github.com/keelson/keelson/pkg/source"
+)
+
+// Folder is local files that stand in for a source.
+type Folder struct {
+	// Source is NAME, KIND/NAME, KIND/NAMESPACE/NAME, or the URL of a repository.
+	Source string
+	Tree   *source.Tree
+	// Label goes before the names of its files in findings.
+	Label string
+}
+
+// OpenFolder reads SOURCE=FOLDER.
+func OpenFolder(text string) (Folder, error) {
+	name, dir, _ := strings.Cut(text, "=")
+	if name == "" || dir == "" {
+		return Folder{}, errors.New("expected SOURCE=FOLDER, such as GitRepository/flux-system/apps=../apps")
+	}
+	tree, err := source.Dir(dir)
+	return Folder{name, tree, filepath.ToSlash(filepath.Clean(dir)) + "/"}, err
+}
+
+// sources finds files in folders and in the cache.
+type sources struct {
+	cache   *fetch.Cache
+	folders []Folder
+	packed  memo.Map[packKey, packed]
+}
+
+type packKey struct {
+	tree *source.Tree
+	source.PackOptions
+}
+
+type packed struct {
+	artifact *source.Artifact
+	err      error
+}
+
+// keepAll is an ignore rule for files that no source-controller packs.
+const keepAll = "!*"
+
+func (s *sources) pack(tree *source.Tree, label, ignore string) (*source.Artifact, source.Unavailable) {
+	key := packKey{tree, source.PackOptions{Label: label, Ignore: ignore}}
+	p := s.packed.Get(key, func() (p packed) {
+		p.artifact, p.err = source.Pack(tree, key.PackOptions)
+		return p
+	})
+	if p.err != nil {
+		return nil, source.Unavailable{Failure: fmt.Sprintf("cannot read %s: %v", label, p.err)}
+	}
+	return p.artifact, source.Unavailable{}
+}
+
+// folder returns the last folder that stands in for a source or for its URL, or nil.
+func (s *sources) folder(id manifest.ID, url string) *Folder {
+	bare := func(url string) string { return strings.TrimSuffix(strings.TrimRight(url, "/"), ".git") }
+	for i, f := range slices.Backward(s.folders) {
+		if slices.Contains([]string{id.Name, id.Kind + "/" + id.Name, id.String()}, f.Source) || url != "" && bare(f.Source) == bare(url) {
+			return &s.folders[i]
+		}
+	}
+	return nil
+}
+
+// cached looks a request up. mappable is how --source would name it.
+func (s *sources) cached(request fetch.Request, mappable string) (*fetch.Artifact, source.Unavailable) {
+	var artifact *fetch.Artifact
+	err := fetch.ErrNotCached
+	if s.cache != nil {
+		artifact, err = s.cache.Get(request)
+	}
+	orMap := "use a local copy with --source " + mappable + "=FOLDER"
+	switch {
+	case err == nil:
+		return artifact, source.Unavailable{}
+	case errors.Is(err, fetch.ErrNotCached):
+		return nil, source.Unavailable{Hint: "run keelson fetch, or " + orMap}
+	case errors.Is(err, fetch.ErrDenied):
+		orMap = "log in with helm, docker or git, or " + orMap
+	}
+	return nil, source.Unavailable{Failure: fmt.Sprintf("cannot fetch %s: %v", request, err), Hint: orMap}
+}
+
+// fetched looks a GitRepository or an OCIRepository up in the cache.
+func (s *sources) fetched(object *render.Object) (*fetch.Artifact, source.Unavailable) {
+	id := object.Ref.ID()
+	request, err := fetch.Source(object.Data)
+	if object.IsUnknown(specField.Key("url")) || object.IsUnknown(specField.Key("ref")) {
+		err = errors.New("its address depends on a variable that is not in Git")
+	}
+	if err != nil {
+		return nil, source.Unavailable{Hint: fmt.Sprintf("%v; use a local copy with --source %s=FOLDER", err, id)}
+	}
+	return s.cached(request, id.String())
+}
+
+// Artifact implements [render.Sources].
+func (s *sources) Artifact(id manifest.ID, object *render.Object) (*source.Artifact, source.Unavailable) {
+	var spec manifest.Object
+	if object != nil {
+		spec = object.Data.Map("spec")
+	}
+	if f := s.folder(id, spec.Text("url")); f != nil {
+		return s.pack(f.Tree, f.Label, spec.Text("ignore"))
+	}
+	if object == nil {
+		return nil, source.Unavailable{}
+	}
+	artifact, why := s.fetched(object)
+	if artifact == nil {
+		return nil, why
+	}
+	return s.pack(artifact.Tree, id.String()+":", spec.Text("ignore"))
+}
+
+// Remote implements [render.Sources].
+func (s *sources) Remote(url string) (*source.Artifact, string, source.Unavailable) {
+	request, folder := fetch.Base(url)
+	repository, inRepository := fetch.Base("git::" + url)
+	if f := s.folder(manifest.ID{}, repository.URL()); f != nil {
+		files, why := s.pack(f.Tree, f.Label, keepAll)
+		return files, inRepository, why
+	}
+	artifact, why := s.cached(request, repository.URL())
+	if artifact == nil {
+		return nil, "", why
+	}
+	files, why := s.pack(artifact.Tree, request.URL()+":", keepAll)
+	return files, cmp.Or(folder, artifact.Path), why
+}
+
+// chartIn finds the chart in an artifact that is one: at its top, or in its only folder.
+func chartIn(files *source.Artifact) helm.Package {
+	if entries := files.List("."); len(entries) == 1 && entries[0].Kind == source.Folder {
+		return helm.Package{Files: files, Path: entries[0].Name}
+	}
+	return helm.Package{Files: files, Path: "."}
+}
+
+// published makes a package of a fetched chart. It has no files if they are not at hand.
+func (s *sources) published(artifact *fetch.Artifact, why source.Unavailable) (helm.Package, source.Unavailable) {
+	var files *source.Artifact
+	if artifact != nil {
+		files, why = s.pack(artifact.Tree, "", keepAll)
+	}
+	if files == nil {
+		return helm.Package{}, why
+	}
+	p := chartIn(files)
+	p.Published = artifact.Digest
+	return p, why
+}
+
+// inRepository finds a chart of a Helm repository, which the source id stands for if it has a name.
+func (s *sources) inRepository(id manifest.ID, url, name, version string, insecure bool) (helm.Package, source.Unavailable) {
+	f := s.folder(id, url)
+	if f == nil {
+		request := fetch.Chart(url, name, version, insecure)
+		return s.published(s.cached(request, cmp.Or(id.String(), strings.TrimSuffix(request.URL(), "/"+name))))
+	}
+	files, why := s.pack(f.Tree, f.Label, keepAll)
+	p := helm.Package{Files: files, Path: source.Resolve(name)}
+	if archive := path.Base(name) + "-" + version + ".tgz"; files != nil && files.Kind(archive) == source.File {
+		p.Path = archive
+	}
+	return p, why
+}
+
+// lackingDependency is the error for a dependency that is not at hand.
+type lackingDependency struct{ why source.Unavailable }
+
+func (l lackingDependency) Error() string { return cmp.Or(l.why.Failure, "it has not been fetched") }
+
+func (s *sources) dependency(repository, name, version string) (helm.Package, error) {
+	p, why := s.inRepository(manifest.ID{}, repository, name, version, false)
+	if p.Files == nil {
+		return p, lackingDependency{why}
+	}
+	return p, nil
+}

@@ -1,0 +1,146 @@
+package expand
+
+import (
+	"cmp"
+	"encoding/base64"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/keelson/keelson/pkg/finding"
+	"github.com/keelson/keelson/pkg/helm"
+	"github.com/keelson/keelson/pkg/manifest"
+	"github.com/keelson/keelson/pkg/render"
+)
+
+var (
+	nameField   = manifest.Keys("metadata", "name")
+	specField   = manifest.Keys("spec")
+	valuesField = specField.Key("values")
+	valuesFrom  = specField.Key("valuesFrom")
+)
+
+// values is a release's merged values, and what is hidden in them.
+type values struct {
+	merged manifest.Object
+	hidden
+	// references are the entries of valuesFrom that give something, and fields their places.
+	references []helm.Reference
+	fields     []manifest.Path
+	// partial says that a whole file of values is unknown; doubtful, that an optional one may exist.
+	partial, doubtful bool
+}
+
+// values merges the release's values. If that fails, the owner's state says so.
+func (r *release) values() values {
+	var v values
+	v.inherit(r.owner.Object, specField)
+	for i, ref := range r.owner.Spec().Maps("valuesFrom") {
+		if reference, found := r.reference(&v, ref, valuesFrom.Index(i)); found {
+			v.references, v.fields = append(v.references, reference), append(v.fields, valuesFrom.Index(i))
+		}
+	}
+	var err error
+	v.merged, err = helm.MergeValues(v.references, r.owner.Spec().Map("values"))
+	if bad, ok := errors.AsType[*helm.ReferenceError](err); ok && v.unknown {
+		r.dependsOnVariable(v.fields[bad.Index])
+		v.merged = nil
+	} else if ok {
+		r.owner.Fail(r.owner.Finding(finding.Error, ValuesFailed, v.fields[bad.Index].Key("name"), "this value cannot be used: "+bad.Error()))
+	}
+	return v
+}
+
+// reference reads one entry of valuesFrom, and reports whether it gives anything.
+func (r *release) reference(v *values, ref manifest.Object, field manifest.Path) (helm.Reference, bool) {
+	id := manifest.ID{Kind: ref.Text("kind"), Namespace: r.owner.Ref.Namespace, Name: ref.Text("name")}
+	reference := helm.Reference{TargetPath: ref.Text("targetPath"), Literal: ref.Bool("literal")}
+	key := cmp.Or(ref.Text("valuesKey"), "values.yaml")
+	object := r.view.Get(id)
+	text, at, keys := entry(object, key)
+	switch {
+	case len(keys) == 0 && ref.Bool("optional"):
+		v.doubtful = true
+		r.owner.Report(r.owner.Unchecked(ExternalValues, field.Key("name"), 1, id.String()+" is not in Git, so the chart is rendered without it"))
+		return reference, false
+	case len(keys) == 0:
+		return r.unknownReference(v, reference, field, id, " is not in Git")
+	case at == nil && !ref.Bool("optional"):
+		f := r.owner.Finding(finding.Error, ValuesFailed, field.Key("valuesKey"), id.String()+" has no key "+key)
+		if near := finding.Closest(key, keys); near != "" {
+			f.Hint = "did you mean " + near + "?"
+		}
+		r.owner.Fail(f)
+		return reference, false
+	case at == nil:
+		return reference, false
+	case object.IsUnknown(at) && text == render.Masked:
+		return r.unknownReference(v, reference, field, id, " is encrypted")
+	case object.IsUnknown(at) && (text == "" || reference.TargetPath != "" || variable().FindString(text) == text):
+		return r.unknownReference(v, reference, field, id, " is filled from outside Git")
+	}
+	reference.Text = text
+	v.inherit(object, at)
+	if id.Kind == "Secret" {
+		own, _ := helm.MergeValues([]helm.Reference{reference}, nil) // the merge of all reports an error
+		v.addSecrets(own)
+	}
+	return reference, true
+}
+
+func (r *release) unknownReference(v *values, reference helm.Reference, field manifest.Path, id manifest.ID, why string) (helm.Reference, bool) {
+	f := r.owner.Unchecked(ExternalValues, field.Key("name"), 1, id.String()+why)
+	var names []string
+	for _, other := range r.view.List("", id.Kind) {
+		if other.Ref.Namespace == id.Namespace {
+			names = append(names, other.Ref.Name)
+		}
+	}
+	if near := finding.Closest(id.Name, names); near != "" && !slices.Contains(names, id.Name) {
+		f.Hint = "did you mean " + near + "?"
+	}
+	if reference.TargetPath == "" {
+		v.partial, f.Message = true, f.Message+", so the chart is rendered without these values and its objects are not checked"
+		r.owner.Skip(f)
+		return reference, false
+	}
+	v.unknown, f.Message = true, f.Message+", so the fields that "+reference.TargetPath+" shapes are not checked"
+	r.owner.Report(f)
+	reference.Text = render.Masked
+	return reference, true
+}
+
+// entry finds a key of a ConfigMap or a Secret, which may be nil, and lists all its keys.
+func entry(object *render.Object, key string) (text string, at manifest.Path, keys []string) {
+	if object == nil {
+		return "", nil, nil
+	}
+	for _, section := range []string{"data", "stringData"} {
+		entries := object.Data.Map(section)
+		keys = append(keys, slices.Sorted(maps.Keys(entries))...)
+		if _, found := entries[key]; !found {
+			continue
+		}
+		text, at = entries.Text(key), manifest.Keys(section, key)
+		if object.Ref.Kind == "Secret" && section == "data" {
+			decoded, _ := base64.StdEncoding.DecodeString(text) // validation reports an error
+			text = string(decoded)
+		}
+	}
+	return text, at, keys
+}
+
+// origin returns the entry of valuesFrom that set the value which a schema
+// refuses, or nil if the value is in spec.values or in the chart.
+func (v values) origin(owner *render.Owner, p helm.Problem) manifest.Path {
+	if _, inline := p.Field.In(owner.Data); inline || p.Code != helm.ValuesSchema || len(p.Field) == len(valuesField) {
+		return nil
+	}
+	for i, reference := range slices.Backward(v.references) {
+		own, _ := helm.MergeValues([]helm.Reference{reference}, nil)
+		if _, sets := p.Field[len(valuesField):].In(own); sets {
+			return v.fields[i].Key("name")
+		}
+	}
+	return nil
+}

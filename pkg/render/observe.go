@@ -1,0 +1,19 @@
+package render
+
+// Flux returns the version of Flux that the cluster runs.
+func (v *View) Flux() FluxVersion { return v.settings().version }
+
+// TracksChartDigests reports whether helm-controller puts an artifact's digest into its chart's version.
+func (v *View) TracksChartDigests() bool { return !v.settings().untrackedCharts }
+
+// Observe returns what read makes of the objects of one kind in the cluster that an
+// owner applies to. Unlike with [View.List], the render is repeated only if that changes.
+func (v *View) Observe(owner *Owner, group, kind string, read func([]*Object) string) string {
+	objects := v.pass.earlier.List(owner.Target, group, kind)
+	if found := v.pass.now.List(owner.Target, group, kind); len(found) >= len(objects) {
+		objects = found
+	}
+	answer := read(objects)
+	v.holds = append(v.holds, func(c *Cluster) bool { return read(c.List(owner.Target, group, kind)) == answer })
+	return answer
+}

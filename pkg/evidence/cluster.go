@@ -82,8 +82,8 @@ func (c *Cluster) Select(ctx context.Context, at Resource, labelSelector, fieldS
 	return items, err
 }
 
-// DryRun asks the server what it would store if before were patched into after. It writes nothing.
-func (c *Cluster) DryRun(ctx context.Context, at Resource, before, after manifest.Object, manager, subresource string) (manifest.Object, error) {
+// dryRun asks the server what it would store if before were patched into after. It writes nothing.
+func (c *Cluster) dryRun(ctx context.Context, at Resource, before, after manifest.Object, manager, subresource string) (manifest.Object, error) {
 	// The patch keeps the resourceVersion, so that the answer differs from before by this write alone.
 	from, _ := json.Marshal(before.Without("metadata", "resourceVersion"))
 	to, _ := json.Marshal(after)

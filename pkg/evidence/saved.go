@@ -34,8 +34,27 @@ func Load(paths ...string) (Saved, error) {
 	return saved, nil
 }
 
-// LoadObject reads a file that holds one object.
-func LoadObject(path string) (manifest.Object, error) {
+// LoadWrite reads the object before a write and after it. A file that is not named gives nil.
+func LoadWrite(beforeFile, afterFile string) (before, after manifest.Object, err error) {
+	if before, err = loadObject(beforeFile); err != nil {
+		return nil, nil, err
+	}
+	if after, err = loadObject(afterFile); err != nil || before == nil || after == nil {
+		return before, after, err
+	}
+	if after.Namespace() == "" && before.Namespace() != "" {
+		after = after.With(before.Namespace(), "metadata", "namespace")
+	}
+	if before.ID() != after.ID() {
+		return nil, nil, fmt.Errorf("%s holds %s, but %s holds %s; a write keeps an object's identity", beforeFile, before.Ref(), afterFile, after.Ref())
+	}
+	return before, after, nil
+}
+
+func loadObject(path string) (manifest.Object, error) {
+	if path == "" {
+		return nil, nil
+	}
 	objects, err := Load(path)
 	if err != nil {
 		return nil, err
@@ -43,7 +62,7 @@ func LoadObject(path string) (manifest.Object, error) {
 	if len(objects) != 1 {
 		return nil, fmt.Errorf("%s: expected one object, and found %d", path, len(objects))
 	}
-	return objects[0], nil
+	return guard.Stored(objects[0], nil), nil
 }
 
 func loadDocuments(paths []string) ([]manifest.Document, error) {
@@ -120,16 +139,25 @@ func LoadSources(paths ...string) (Sources, error) {
 	}, err
 }
 
-// declaredIn finds an object's manifest, which may leave the namespace to its owner.
+// sameObject compares a manifest with a live object. The manifest may leave the
+// namespace to its owner, or have one although its kind does not.
+func sameObject(declared, live manifest.ID) (same, exact bool) {
+	exact = declared == live
+	if declared.Namespace == "" || live.Namespace == "" {
+		declared.Namespace = live.Namespace
+	}
+	return declared == live, exact
+}
+
+// declaredIn finds an object's manifest.
 func declaredIn(docs []manifest.Document, id manifest.ID) (found manifest.Document, object manifest.Object) {
 	for _, list := range docs {
 		for _, doc := range list.Objects() {
-			group, _ := manifest.SplitAPIVersion(doc.Field("apiVersion").Text())
-			if !id.Is(group, doc.Field("kind").Text()) || doc.Field("metadata", "name").Text() != id.Name {
-				continue
+			ref := manifest.Ref{
+				APIVersion: doc.Field("apiVersion").Text(), Kind: doc.Field("kind").Text(),
+				Namespace: doc.Field("metadata", "namespace").Text(), Name: doc.Field("metadata", "name").Text(),
 			}
-			namespace := doc.Field("metadata", "namespace").Text()
-			if namespace == id.Namespace || object == nil && (namespace == "" || id.Namespace == "") {
+			if same, exact := sameObject(ref.ID(), id); exact || same && object == nil {
 				found = doc
 				object, _ = doc.Object(manifest.Kubectl)
 			}

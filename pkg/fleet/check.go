@@ -62,6 +62,7 @@ func (f *Fleet) CheckCluster(ctx context.Context, r *Rendered) []finding.Finding
 		c.dependencies(),
 		c.duplicates(),
 		c.namespaces(),
+		c.ingressClasses(),
 		c.emptiness(),
 	)))...)
 }

@@ -150,13 +150,17 @@ func pauseRemedy(owner *Owner) (Remedy, bool) {
 func patchCommand(owner *Owner, patch manifest.Object) string {
 	group, _ := manifest.SplitAPIVersion(owner.Kind.APIVersion())
 	body, _ := json.Marshal(patch)
-	return "kubectl -n " + shellWord(owner.Namespace) + " patch " + shellWord(strings.ToLower(string(owner.Kind))+"."+group+"/"+owner.Name) +
-		" --type=merge -p " + shellWord(string(body)) + " --field-manager=" + keptManager
+	return ShellCommand("kubectl", "-n", owner.Namespace, "patch", strings.ToLower(string(owner.Kind))+"."+group+"/"+owner.Name,
+		"--type=merge", "-p", string(body), "--field-manager="+keptManager)
 }
 
-func shellWord(word string) string {
-	if word != "" && strings.Trim(word, "abcdefghijklmnopqrstuvwxyz0123456789./-") == "" {
-		return word
+// ShellCommand joins words into a command for a POSIX shell, in which each stays one word.
+func ShellCommand(words ...string) string {
+	quoted := slices.Clone(words)
+	for i, word := range words {
+		if word == "" || strings.Trim(strings.ToLower(word), "abcdefghijklmnopqrstuvwxyz0123456789./-_=:") != "" {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
 	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	return strings.Join(quoted, " ")
 }

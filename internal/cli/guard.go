@@ -83,7 +83,12 @@ func (f *guardFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.now, "now", "", "`TIME` of the write, such as 2026-01-02T15:04:05Z (default: now)")
 	flags.StringVar(&f.repo, "repo", "", "Git checkout in `DIR` to render at the revision that the owner applied")
 	flags.StringVar(&f.save, "save", "", "save the evidence in a new `DIR`, without Secret values, to judge again offline")
-	f.selection.register(cmd)
+	// Only some of a repository's flags matter here, and its --source means something else.
+	var all cobra.Command
+	f.selection.register(&all)
+	for _, name := range []string{"cluster", "path", "dialect", "var", "var-file"} {
+		flags.AddFlag(all.Flags().Lookup(name))
+	}
 	cmd.MarkFlagsMutuallyExclusive("repo", "source")
 	cmd.MarkFlagsMutuallyExclusive("yes", "dry-run")
 

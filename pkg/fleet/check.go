@@ -63,6 +63,7 @@ func (f *Fleet) CheckCluster(ctx context.Context, r *Rendered) []finding.Finding
 		c.duplicates(),
 		c.namespaces(),
 		c.ingressClasses(),
+		c.preservation(),
 		c.emptiness(),
 	)))...)
 }

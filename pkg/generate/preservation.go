@@ -63,6 +63,9 @@ func (pr *protection) add(policy project.Preservation, m Manifest) []remark {
 			return []remark{m.remark(finding.Error, BrokenPreservation, manifest.Keys("metadata", "annotations", forceKey),
 				"remove it, or leave this kind out of the policy", "force lets Flux delete this preserved object in order to recreate it")}
 		}
+	case m.Label(PreserveLabel) != "" && !marked(m.Object) && m.Annotation(pruneKey) != "":
+		return []remark{m.remark(finding.Error, BrokenPreservation, manifest.Keys("metadata", "annotations", pruneKey),
+			"remove it", "this replaces the mark that preserves the object")}
 	case id.Is(helmGroup, "HelmRelease"):
 		pr.releases = append(pr.releases, m)
 		namespace = cmp.Or(m.Text("spec", "targetNamespace"), namespace)

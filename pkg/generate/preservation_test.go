@@ -92,6 +92,9 @@ func TestPoliciesThatCannotHold(t *testing.T) {
 		"force on one object":     {sketch{manifests: list(object("v1", "Secret", "a, annotations: {kustomize.toolkit.fluxcd.io/force: enabled}", ""))}, broken + "force"},
 		"a misspelt kind":         {sketch{app: "preservation: {mode: custom, keep_resources: [Secrets]}"}, broken + ".*did you mean Secret"},
 		"a nested Kustomization":  {sketch{manifests: list(object("kustomize.toolkit.fluxcd.io/v1", "Kustomization", "a", "spec: {prune: true}"))}, "warning unproven-preservation"},
+		"a mark that is replaced": {sketch{
+			manifests: list(claim), more: files{"templates/t/app/kustomization.yaml": "{resources: [m.yaml], commonAnnotations: {" + pruneKey + ": enabled}}"},
+		}, "kustomization.yaml:1 " + broken + "this replaces the mark"},
 		"named by a variable": {sketch{
 			manifests: list(object("v1", "Secret", "a, namespace: shop", "")), base: keepsNone, baseManifests: list(object("v1", "Namespace", "'${namespace}'", "")),
 			more: files{"kustodian.yaml": "spec: {dialect: opt-in}"},

@@ -91,15 +91,15 @@ func TestObjectsEqualKustodians(t *testing.T) {
 			for _, o := range objectsIn(t, string(data)) {
 				want[o.ID()] = corrected(name, parsed(t, o))
 			}
-			var created string
+			var created []string
 			for _, o := range objectsIn(t, string(result.AppendYAML(nil))) {
 				if o.Kind() == "Namespace" {
-					created += o.Name()
+					created = append(created, o.Name())
 				} else {
 					got[o.ID()] = parsed(t, o)
 				}
 			}
-			if len(got) != len(want) || created != namespaces[folder]+namespaces[name] {
+			if len(got) != len(want) || strings.Join(created, " ") != namespaces[folder]+namespaces[name] {
 				t.Errorf("%d objects and the namespaces %q, want %d objects", len(got), created, len(want))
 			}
 			for id := range want {

@@ -60,6 +60,10 @@ func (p *Project) CheckDependencies() []finding.Finding {
 		all.addInstance(t, &Entry{Name: t.Metadata.Name})
 	}
 	aliases := p.aliases()
+	aliased := func(dep Dependency) bool {
+		instance, _, across := strings.Cut(dep.Ref, "/")
+		return across && aliases[instance]
+	}
 	var findings []finding.Finding
 	for _, u := range all.Units {
 		for _, dep := range u.Kustomization.DependsOn {
@@ -71,22 +75,20 @@ func (p *Project) CheckDependencies() []finding.Finding {
 					"write kustomization, instance/kustomization, or raw: {name: ..., namespace: ...}", "%q is not a dependency", dep.Ref))
 			case id == u.id():
 				findings = append(findings, selfDependency(u, dep))
-			case all.byID[id] == nil && !p.partial && !(dep.across() && aliases[id.instance]):
+			case all.byID[id] == nil && !p.partial && !aliased(dep):
 				findings = append(findings, all.unknownDependency(u, dep))
 			}
 		}
 	}
 	// What an alias stands for depends on the cluster, so only there can it close a cycle.
 	_, cycles := sortUnits(all.Units, func(u *Unit, dep Dependency) *Unit {
-		if target := u.Needs(dep); target != nil && !(dep.across() && aliases[target.Entry.Name]) {
+		if target := u.Needs(dep); target != nil && !aliased(dep) {
 			return target
 		}
 		return nil
 	})
 	return append(findings, cycles...)
 }
-
-func (dep *Dependency) across() bool { return strings.Contains(dep.Ref, "/") }
 
 // aliases returns the names that some cluster gives to an instance of a template of another name.
 func (p *Project) aliases() map[string]bool {
@@ -142,7 +144,7 @@ func (d *Deployment) Order() ([]*Unit, []finding.Finding) {
 
 func (d *Deployment) absentDependency(u *Unit, dep Dependency, id unitID) finding.Finding {
 	t := d.Project.templates[id.instance]
-	if !dep.across() || t == nil || !slices.Contains(t.kustomizationNames(), id.kustomization) {
+	if !strings.Contains(dep.Ref, "/") || t == nil || !slices.Contains(t.kustomizationNames(), id.kustomization) {
 		return d.unknownDependency(u, dep)
 	}
 	return dep.Report(finding.Error, MissingDependency, "add {name: "+id.instance+"} to spec.templates of the cluster",

@@ -18,7 +18,7 @@ func (c *inspection) preservation() []finding.Finding {
 	}
 	var findings []finding.Finding
 	for _, owner := range c.Owners[1:] {
-		if owner.Parent() == c.Owners[0] {
+		if owner.Parent() == c.Owners[0] || !Prunes(owner.Object) {
 			continue
 		}
 		for _, object := range owner.Objects {

@@ -55,6 +55,9 @@ func (pr *protection) add(policy project.Preservation, m Manifest) []remark {
 	const forceKey = kustomizeGroup + "/force"
 	namespace := m.Namespace()
 	switch id := m.ID(); {
+	case id.Is(helmGroup, "HelmRelease"):
+		pr.releases = append(pr.releases, m)
+		namespace = cmp.Or(m.Text("spec", "targetNamespace"), namespace)
 	case policy.Preserves(id.Kind) && marked(m.Object):
 		if isCustom(id.Kind) && !slices.ContainsFunc(pr.custom, func(o Manifest) bool { return o.Kind() == id.Kind }) {
 			pr.custom = append(pr.custom, m)
@@ -66,9 +69,6 @@ func (pr *protection) add(policy project.Preservation, m Manifest) []remark {
 	case m.Label(PreserveLabel) != "" && !marked(m.Object) && m.Annotation(pruneKey) != "":
 		return []remark{m.remark(finding.Error, BrokenPreservation, manifest.Keys("metadata", "annotations", pruneKey),
 			"remove it", "this replaces the mark that preserves the object")}
-	case id.Is(helmGroup, "HelmRelease"):
-		pr.releases = append(pr.releases, m)
-		namespace = cmp.Or(m.Text("spec", "targetNamespace"), namespace)
 	case id.Is("apps", "StatefulSet") && policy.Preserves(kindClaim) && len(m.List("spec", "volumeClaimTemplates")) > 0:
 		pr.claimers = append(pr.claimers, m)
 	case id.Is(kustomizeGroup, "Kustomization") && m.Bool("spec", "prune") && !marked(m.Object):

@@ -69,6 +69,12 @@ func TestKeepComesAfterTheAuthorsPostRenderers(t *testing.T) {
 	}
 }
 
+func TestKeepReachesReleasesThatCannotBeSeen(t *testing.T) {
+	s := sketch{more: files{"templates/t/app/kustomization.yaml": "resources: [https://bases.example/db.yaml]"}}
+	patches := named(t, s.result(t), "t-app").Maps("spec", "patches")
+	equal(t, patches[len(patches)-1]["target"], "{group: helm.toolkit.fluxcd.io, kind: HelmRelease}")
+}
+
 func TestPoliciesThatCannotHold(t *testing.T) {
 	claimer := func(policy string) string {
 		return object("apps/v1", "StatefulSet", "db", "spec: {volumeClaimTemplates: [{}], persistentVolumeClaimRetentionPolicy: {whenDeleted: "+policy+"}}")

@@ -91,10 +91,3 @@ func fieldErrors(err error) (errs field.ErrorList) {
 	}
 	return errs
 }
-
-// bindClaim does what the volume controller would: only a bound claim may grow.
-func bindClaim(object runtime.Object) {
-	if claim, ok := object.(*core.PersistentVolumeClaim); ok {
-		claim.Status.Phase, claim.Status.Capacity = core.ClaimBound, claim.Spec.Resources.Requests
-	}
-}

@@ -9,13 +9,11 @@ import (
 	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apiextensions-apiserver/pkg/crdserverscheme"
 	"k8s.io/apiextensions-apiserver/pkg/registry/customresource"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/keelson/keelson/pkg/manifest"
 )
@@ -42,8 +40,7 @@ func Custom(apiVersion, kind string, namespaced bool, entry manifest.Object, min
 	if err := defaulting.PruneDefaults(root); err != nil {
 		return nil, err
 	}
-	// A server accepts the formats of the release before it, so that it can be rolled back.
-	validator, _, err := validation.NewSchemaValidatorForVersion(internal.Schema.OpenAPIV3Schema, version.MajorMinor(1, uint(minor-1)))
+	validator, err := newLeanValidator(internal.Schema.OpenAPIV3Schema, minor)
 	if err != nil {
 		return nil, err
 	}
@@ -62,6 +59,7 @@ type customCodec struct{ root *structural.Structural }
 // decode keeps nulls, as server-side apply does. An object without a name can only be created, which prunes them.
 func (c customCodec) decode(object manifest.Object) (runtime.Object, []BadValue, error) {
 	content := map[string]any(object.Clone())
+	delete(manifest.Object(content).Map("metadata"), "creationTimestamp") // the server writes its own
 	pruning.Prune(content, c.root, true)
 	if object.Name() == "" {
 		defaulting.PruneNonNullableNullsWithoutDefaults(content, c.root)

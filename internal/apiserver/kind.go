@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"reflect"
-	"time"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -19,7 +18,8 @@ import (
 	"github.com/keelson/keelson/pkg/manifest"
 )
 
-// Kind holds the server's rules for one version of one kind.
+// Kind holds the server's rules for one version of one kind. It leaves unknown
+// fields and wrong types to the caller, as the server leaves them to server-side apply.
 type Kind struct {
 	strategy rest.RESTCreateUpdateStrategy
 	codec    codec
@@ -37,6 +37,8 @@ type Answer struct {
 	BadValues []BadValue
 	Errors    field.ErrorList
 	Warnings  []string
+	// Dropped are the fields that the server removes without a word, mostly as their feature gate is off.
+	Dropped []manifest.Path
 }
 
 func newKind(gvk schema.GroupVersionKind, strategy rest.RESTCreateUpdateStrategy, c codec) *Kind {
@@ -56,11 +58,11 @@ func Builtin(apiVersion, kind string) *Kind {
 
 // Create asks whether the object can be created. It follows the generic store and rest.BeforeCreate.
 func (k *Kind) Create(object manifest.Object) (Answer, error) {
-	decoded, answer, err := k.prepare(object)
+	decoded, answer, err := k.decode(object)
 	if err != nil {
 		return answer, err
 	}
-	if len(answer.Errors) == 0 {
+	if k.prepare(decoded, &answer); len(answer.Errors) == 0 {
 		answer.Errors = rest.ValidateCreate(k.ctx, decoded, k.strategy)
 	}
 	if len(answer.Errors) == 0 {
@@ -69,13 +71,25 @@ func (k *Kind) Create(object manifest.Object) (Answer, error) {
 	return answer, nil
 }
 
-func (k *Kind) prepare(object manifest.Object) (runtime.Object, Answer, error) {
-	decoded, answer, err := k.decode(object)
-	if err == nil {
-		answer.Errors = allocateOnCreate(k.ctx, decoded)
-		k.strategy.PrepareForCreate(k.ctx, decoded)
+func (k *Kind) prepare(object runtime.Object, answer *Answer) {
+	if metadata, err := meta.Accessor(object); err == nil { // decode has shown that it has one
+		metadata.SetManagedFields(nil)
+		metadata.SetDeletionTimestamp(nil)
+		metadata.SetDeletionGracePeriodSeconds(nil)
 	}
-	return decoded, answer, err
+	answer.Errors = allocateOnCreate(k.ctx, object)
+	if !specOf(object).IsValid() {
+		k.strategy.PrepareForCreate(k.ctx, object)
+		return
+	}
+	before := object.DeepCopyObject()
+	k.strategy.PrepareForCreate(k.ctx, object)
+	if lostAny(specOf(before), specOf(object)) {
+		// An object that does not encode has an error that validation reports.
+		had, _ := k.codec.encode(before)
+		has, _ := k.codec.encode(object)
+		answer.Dropped = appendLost(nil, manifest.Keys("spec"), had["spec"], has["spec"])
+	}
 }
 
 // decode also fills the metadata that the request's URL and the store would.
@@ -96,28 +110,28 @@ func (k *Kind) decode(object manifest.Object) (runtime.Object, Answer, error) {
 	if prefix := metadata.GetGenerateName(); prefix != "" && metadata.GetName() == "" {
 		metadata.SetName(prefix[:min(len(prefix), names.MaxGeneratedNameLength)] + "xxxxx")
 	}
+	admit(decoded)
 	metadata.SetUID(cmp.Or(metadata.GetUID(), "00000000-0000-0000-0000-000000000000"))
 	return decoded, Answer{BadValues: bad}, nil
 }
 
 // Live gives the object as a cluster would hold it some time after it was created.
 func (k *Kind) Live(object manifest.Object) (manifest.Object, error) {
-	decoded, _, err := k.prepare(object)
+	decoded, answer, err := k.decode(object)
 	if err != nil {
 		return nil, err
 	}
+	k.prepare(decoded, &answer)
 	bindClaim(decoded)
 	return k.codec.encode(decoded)
 }
 
 // Update asks whether the live object can be replaced. It follows rest.BeforeUpdate.
 func (k *Kind) Update(live, object manifest.Object) (Answer, error) {
-	// The store keeps these, whatever the request says.
-	system := manifest.Object{"resourceVersion": "1", "creationTimestamp": time.Unix(1, 0).UTC().Format(time.RFC3339)}
-	for _, key := range []string{"uid", "generation", "deletionTimestamp", "deletionGracePeriodSeconds"} {
-		system[key] = live.Get("metadata", key)
-	}
-	for key, value := range system {
+	// The store sets these, whatever the request says.
+	for key, value := range map[string]any{
+		"resourceVersion": "1", "creationTimestamp": "2000-01-01T00:00:00Z", "managedFields": nil, "generation": live.Get("metadata", "generation"),
+	} {
 		live, object = live.With(value, "metadata", key), object.With(value, "metadata", key)
 	}
 	old, _, err := k.decode(live)

@@ -12,7 +12,9 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
 
 	"github.com/keelson/keelson/internal/terminal"
 )
@@ -33,6 +35,8 @@ func Main(args []string) int {
 	if os.Getenv("GOGC") == "" {
 		paceCollector()
 	}
+	// Kubernetes' libraries log remarks that are meant for a server's operator.
+	klog.SetLogger(logr.Discard())
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	// After the first signal, a second one ends the program at once.

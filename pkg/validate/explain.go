@@ -25,6 +25,13 @@ func explain(problems Problems, answer apiserver.Answer, object manifest.Object,
 		}
 	}
 	causes := newCauses(problems)
+	for _, path := range answer.Dropped {
+		_, written := path.In(object)
+		if written && shapeAt(r.shape, path) != nil && !causes.holds(path) {
+			problems = append(problems, Problem{finding.Warning, DroppedField, path, "the server drops " + subject(path) + " silently",
+				"check that the cluster has the field's feature gate on: by default this minor does not use it"})
+		}
+	}
 	var found Problems
 	for _, err := range answer.Errors[:min(len(answer.Errors), maxErrors)] {
 		if isSkipNotice(err) {

@@ -23,6 +23,7 @@ const (
 	DuplicateItem   finding.Code = "duplicate-item"
 	ImmutableField  finding.Code = "immutable-field"
 	InvalidUpdate   finding.Code = "invalid-update"
+	DroppedField    finding.Code = "dropped-field"
 	ServerWarning   finding.Code = "server-warning"
 	SuspiciousValue finding.Code = "suspicious-value"
 	RulesFailed     finding.Code = "rules-failed"
@@ -39,7 +40,9 @@ type Problem struct {
 }
 
 // AtKey reports whether the problem lies in the field's name and not in its value.
-func (p Problem) AtKey() bool { return p.Code == UnknownField || p.Code == ForbiddenField }
+func (p Problem) AtKey() bool {
+	return p.Code == UnknownField || p.Code == ForbiddenField || p.Code == DroppedField
+}
 
 // Locate says where the problem is in the document that the object was read from.
 func (p Problem) Locate(doc manifest.Document) manifest.Position {

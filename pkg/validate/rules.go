@@ -16,7 +16,7 @@ import (
 type rules struct {
 	problem *Problem
 
-	shape *schema.Shape
+	shape  *schema.Shape
 	server *apiserver.Kind
 	// crd is nil for a built-in kind.
 	crd      *schema.CRD

@@ -27,7 +27,7 @@ import (
 // unless the server lets it pass because old already had it.
 func (v *Validator) Update(old, object manifest.Object, crds *schema.CRDs) Problems {
 	return v.run(object, crds, func(r *rules, object manifest.Object) (Problems, error) {
-		problems := v.checkShape(r, object, false)
+		problems := append(v.checkShape(r, object, false), checkApplied(object)...)
 		onUpdate, onCreate, err := v.askUpdate(r, old, object)
 		if err != nil {
 			return problems, err
@@ -107,6 +107,9 @@ func merge(shape *schema.Shape, live, before, next any) any {
 				merged[key] = merge(child, liveFields[key], owned[key], value)
 			}
 		}
+		if len(merged) == 0 && len(owned) > 0 {
+			return nil // a mapping that loses its last field becomes null
+		}
 		return merged
 	case []any:
 		if shape.Set || len(shape.Keys) > 0 {
@@ -161,6 +164,10 @@ func explainRefusal(err *field.Error, clashes bool, old, object manifest.Object,
 		problem := explainError(err, object, r)
 		problem.Code = InvalidUpdate
 		problem.Hint = "the live object keeps a field that this manifest does not set: remove it there first, or recreate the object"
+		if value, _ := problem.Path.In(object); err.Type == field.ErrorTypeTypeInvalid && typeOf(value) == schema.Map {
+			problem.Message = "an apply that empties " + subject(problem.Path) + " leaves null there, which the server refuses"
+			problem.Hint = "remove the key too"
+		}
 		return problem
 	}
 	path := locate(err.Field, nil, object, r.shape)

@@ -2,6 +2,7 @@ package validate
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/keelson/keelson/internal/apiserver"
 	"github.com/keelson/keelson/internal/memo"
@@ -105,16 +106,18 @@ func checkEnvelope(object manifest.Object) (problems Problems) {
 
 // create goes on after a wrong type or an unknown field, where the server would stop, to report all that it can.
 func (v *Validator) create(r *rules, object manifest.Object) (Problems, error) {
-	generated := object.Name() == "" && object.Text("metadata", "generateName") != ""
-	created := generated && v.applier == Kubectl
-	problems := v.checkShape(r, object, created)
-	if generated && !created {
-		problems = append(problems, refusal(MissingField, manifest.Keys("metadata", "name"), "name is required: Flux cannot apply a generateName", ""))
+	created := v.applier == Kubectl && object.Name() == "" && object.Text("metadata", "generateName") != ""
+	problems := append(v.checkShape(r, object, created), r.warnings...)
+	if !created {
+		problems = append(problems, checkApplied(object)...)
 	}
-	if !created && len(object.List("metadata", "managedFields")) > 0 {
-		problems = append(problems, refusal(ForbiddenField, manifest.Keys("metadata", "managedFields"), "an applied object must not have managedFields", "remove them"))
+	if !created && object.Text("metadata", "uid") != "" {
+		problem := refusal(ForbiddenField, manifest.Keys("metadata", "uid"), "with a uid, the object can be applied only where it already exists", "remove it")
+		if v.applier == Flux { // on the cluster that it was copied from, it does exist
+			problem.Severity = finding.Warning
+		}
+		problems = append(problems, problem)
 	}
-	problems = append(problems, r.warnings...)
 	answer, err := r.server.Create(object)
 	problems = explain(problems, answer, object, r)
 	if r.crd == nil {
@@ -124,4 +127,23 @@ func (v *Validator) create(r *rules, object manifest.Object) (Problems, error) {
 		return problems, nil // a value that was reported is the likely cause of any error
 	}
 	return problems, err
+}
+
+// checkApplied holds the rules of the apply request itself.
+func checkApplied(object manifest.Object) (problems Problems) {
+	metadata := object.Map("metadata")
+	if name := metadata["name"]; (name == nil || name == "") && (metadata != nil || object["metadata"] == nil) {
+		problem := refusal(MissingField, manifest.Keys("metadata", "name"), "name is required", "")
+		if metadata["generateName"] != nil {
+			problem.Hint = "generateName works only with kubectl create"
+		}
+		problems = append(problems, problem)
+	}
+	if metadata.List("managedFields") != nil {
+		problems = append(problems, refusal(ForbiddenField, manifest.Keys("metadata", "managedFields"), "an applied object must not have managedFields", "remove them"))
+	}
+	if version := metadata.Text("resourceVersion"); strings.Trim(version, "0123456789") != "" {
+		problems = append(problems, refusal(InvalidValue, manifest.Keys("metadata", "resourceVersion"), "resourceVersion is not one that a server gives", "remove it"))
+	}
+	return problems
 }

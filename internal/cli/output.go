@@ -14,7 +14,11 @@ type reportFlags struct {
 
 func (f *reportFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&f.format, "output", "o", "text", "output format: "+report.Formats())
-	cmd.Flags().StringVar(&f.failOn, "fail-on", "error", "mildest result that exits with 1: error, warning or unchecked")
+	registerFailOn(cmd, &f.failOn)
+}
+
+func registerFailOn(cmd *cobra.Command, level *string) {
+	cmd.Flags().StringVar(level, "fail-on", "error", "mildest result that exits with 1: error, warning or unchecked")
 }
 
 // run checks the flags before any work, then prints the report and picks the exit code.

@@ -41,6 +41,7 @@ type Style string
 
 // The styles, as ANSI graphic renditions.
 const (
+	Plain  Style = "0"
 	Bold   Style = "1"
 	Faint  Style = "2"
 	Red    Style = "1;31"

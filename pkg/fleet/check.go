@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/keelson/keelson/pkg/finding"
@@ -27,38 +26,34 @@ const (
 // and checks the objects against each other.
 func (f *Fleet) Check(ctx context.Context) (finding.Report, error) {
 	findings := slices.Clone(f.Findings)
-	summary := finding.Summary{Clusters: len(f.Clusters)}
-	minors, fluxes := map[schema.Minor]bool{}, map[render.FluxVersion]bool{}
+	var tally Tally
 	// Validators of different minors take turns, so the clusters of one go together.
 	clusters := slices.Clone(f.Clusters)
 	slices.SortStableFunc(clusters, func(a, b Cluster) int { return int(a.Kubernetes - b.Kubernetes) })
 	err := f.each(ctx, clusters, func(r *Rendered) func() error {
 		found := f.CheckCluster(ctx, r)
-		objects, minor, flux := len(r.Objects()), r.Kubernetes, r.Flux
 		return func() error {
 			findings = append(findings, found...)
-			summary.Objects += objects
-			minors[minor], fluxes[flux] = true, true
+			tally.Add(r)
 			return nil
 		}
 	})
 	if err != nil {
 		return finding.Report{}, err
 	}
-	for _, minor := range slices.Sorted(maps.Keys(minors)) {
-		summary.KubernetesVersions = append(summary.KubernetesVersions, minor.String())
-	}
-	for _, flux := range slices.Sorted(maps.Keys(fluxes)) {
-		summary.FluxVersions = append(summary.FluxVersions, flux.String())
-	}
-	return finding.NewReport(findings, summary), nil
+	return finding.NewReport(findings, tally.Summary()), nil
 }
 
 // CheckCluster returns all findings of one rendered cluster. If ctx ends, they are incomplete.
 func (f *Fleet) CheckCluster(ctx context.Context, r *Rendered) []finding.Finding {
+	return f.CheckSome(ctx, r, func(*render.Object) bool { return true })
+}
+
+// CheckSome is like [Fleet.CheckCluster], but validates only the objects that include returns true for.
+func (f *Fleet) CheckSome(ctx context.Context, r *Rendered, include func(*render.Object) bool) []finding.Finding {
 	c := f.inspect(r)
-	return append(r.Findings(), r.attribute(r.Start.unrepeated(slices.Concat(
-		c.validate(ctx),
+	return append(r.Findings(), r.Attribute(r.Start.unrepeated(slices.Concat(
+		c.validate(ctx, slices.DeleteFunc(slices.Clone(c.objects), func(o *render.Object) bool { return !include(o) })),
 		c.dependencies(),
 		c.duplicates(),
 		c.namespaces(),

@@ -47,7 +47,7 @@ func discover(tree *source.Tree, paths []string) ([]Cluster, []finding.Finding, 
 	entries = slices.Compact(entries)
 	clusters := make([]Cluster, len(entries))
 	for i, name := range shortNames(entries) {
-		clusters[i] = Cluster{Name: name, Start: func() Start {
+		clusters[i] = Cluster{Name: name, Entry: entries[i], Start: func() Start {
 			root, declared := roots[entries[i]]
 			if !declared {
 				root = s.impliedRoot(entries[i])

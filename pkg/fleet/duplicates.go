@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"reflect"
-	"strings"
 
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/manifest"
@@ -21,7 +20,7 @@ func (c *inspection) duplicates() []finding.Finding {
 	first := make(map[key]*render.Object, len(c.objects))
 	for _, object := range c.objects {
 		// An implied root may have been applied by hand once, and be managed from below since.
-		if object.Owner.Implied || yields(object) || object.IsUnknown(nameField) {
+		if object.Owner.Implied || Yields(object) || object.IsUnknown(nameField) {
 			continue
 		}
 		k := key{object.Owner.Target, c.liveID(object)}
@@ -40,7 +39,7 @@ func (c *inspection) duplicates() []finding.Finding {
 			f.Message = "applied twice by " + object.Owner.ID().String()
 		case !reflect.DeepEqual(unlabelled(earlier), unlabelled(object)):
 			f.Message += ", which overwrite each other"
-		case Prunes(earlier) || Prunes(object):
+		case prunes(earlier) || prunes(object):
 			f.Message += "; removing it from one can delete it while the other needs it"
 		default:
 			f.Severity, f.Message = finding.Warning, f.Message+", which relabel it at every reconcile"
@@ -52,26 +51,4 @@ func (c *inspection) duplicates() []finding.Finding {
 
 func unlabelled(object *render.Object) manifest.Object {
 	return object.Data.Without("metadata", "labels", render.NameLabel).Without("metadata", "labels", render.NamespaceLabel)
-}
-
-// marked reports whether an object has one of Flux's switches, as a label or an annotation.
-func marked(object *render.Object, name, value string) bool {
-	key := render.KustomizeGroup + "/" + name
-	return strings.EqualFold(object.Data.Annotation(key), value) || strings.EqualFold(object.Data.Label(key), value)
-}
-
-// yields reports whether Flux leaves an object that already exists alone.
-func yields(object *render.Object) bool {
-	return object.Hook || object.InCRDsFolder || marked(object, "reconcile", "disabled") || marked(object, "ssa", "Ignore") || marked(object, "ssa", "IfNotPresent")
-}
-
-// Prunes reports whether an object's owner deletes it when it leaves the source.
-func Prunes(object *render.Object) bool {
-	if owner := object.Owner; owner.IsKustomization() {
-		return owner.Spec().Bool("prune") && !marked(object, "prune", "disabled")
-	}
-	if object.Owner.ID().Group == render.OperatorGroup {
-		return object.Data.Annotation(render.OperatorGroup+"/prune") != "disabled"
-	}
-	return !object.Hook && !object.InCRDsFolder && object.Data.Annotation("helm.sh/resource-policy") != "keep"
 }

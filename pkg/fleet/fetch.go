@@ -69,7 +69,7 @@ func (f *Fleet) findLacking(ctx context.Context) (findings []finding.Finding, re
 				}
 			}
 		}
-		found, redactor := r.attribute(found), r.Redactor()
+		found, redactor := r.Attribute(found), render.Redactor(r.Cluster)
 		return func() error {
 			findings, redactors = append(findings, found...), append(redactors, redactor)
 			return nil

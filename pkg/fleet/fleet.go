@@ -40,9 +40,18 @@ type Options struct {
 	Progress func(done, total int, cluster string)
 }
 
+func (o Options) check() error {
+	if len(o.Clusters) > 0 && len(o.Paths) > 0 {
+		return errors.New("select clusters by name or by path, not both")
+	}
+	return nil
+}
+
 // Cluster is one cluster of a fleet, not yet rendered.
 type Cluster struct {
 	Name string
+	// Entry is the folder that Flux starts from, unless the cluster belongs to a project.
+	Entry string
 	// Kubernetes is the minor that its objects are checked against.
 	Kubernetes schema.Minor
 	// Definition is its cluster.yaml, if it belongs to a project.
@@ -61,6 +70,9 @@ type Start struct {
 	// Generated is what a project gives the cluster, or nil in any other repository.
 	Generated *generate.Result
 
+	// Unproven says that Generated stands for a deployment that may lack its marks.
+	Unproven bool
+
 	// repeats has the codes that would say again what the project's checks have said.
 	repeats []finding.Code
 }
@@ -72,6 +84,8 @@ type Fleet struct {
 	Findings []finding.Finding
 	// Generator is nil unless the tree is a project.
 	Generator *generate.Generator
+	// Tree holds the repository's files.
+	Tree *source.Tree
 
 	opts     Options
 	loader   *project.Loader
@@ -81,16 +95,21 @@ type Fleet struct {
 
 // Open finds the clusters of a tree. It is an error, [ErrNoClusters], if there are none.
 func Open(tree *source.Tree, opts Options) (*Fleet, error) {
-	if len(opts.Clusters) > 0 && len(opts.Paths) > 0 {
-		return nil, errors.New("select clusters by name or by path, not both")
+	if err := opts.check(); err != nil {
+		return nil, err
 	}
-	return (&Fleet{opts: opts, loader: &project.Loader{Dialect: opts.Dialect}, renderer: render.New(opts.Expand.Into(opts.Render, opts.CRDs)), judge: newJudge(opts.CRDs)}).At(tree)
+	return newFleet(opts).At(tree)
+}
+
+func newFleet(opts Options) *Fleet {
+	renderer := render.New(opts.Expand.Into(opts.Render, opts.CRDs))
+	return &Fleet{opts: opts, loader: &project.Loader{Dialect: opts.Dialect}, renderer: renderer, judge: newJudge(opts.CRDs)}
 }
 
 // At opens another tree, such as another revision, with the same options. The
 // two fleets share all work that is equal.
 func (f *Fleet) At(tree *source.Tree) (*Fleet, error) {
-	other := &Fleet{opts: f.opts, loader: f.loader, renderer: f.renderer, judge: f.judge}
+	other := &Fleet{Tree: tree, opts: f.opts, loader: f.loader, renderer: f.renderer, judge: f.judge}
 	if project.Is(tree) && len(f.opts.Paths) == 0 {
 		return other, other.openProject(tree)
 	}
@@ -136,12 +155,12 @@ type Rendered struct {
 
 // Findings returns what went wrong, or was left out, up to and in rendering.
 func (r *Rendered) Findings() []finding.Finding {
-	return r.attribute(slices.Concat(r.Start.Before, r.Start.unrepeated(r.Cluster.Findings())))
+	return r.Attribute(slices.Concat(r.Start.Before, r.Start.unrepeated(r.Cluster.Findings())))
 }
 
-// attribute names the cluster in findings, and takes Secrets' values out of them.
-func (r *Rendered) attribute(findings []finding.Finding) []finding.Finding {
-	clusters, hide := []string{r.Name}, r.Redactor()
+// Attribute names the cluster in findings, and takes Secrets' values out of them.
+func (r *Rendered) Attribute(findings []finding.Finding) []finding.Finding {
+	clusters, hide := []string{r.Name}, render.Redactor(r.Cluster)
 	for i := range findings {
 		f := &findings[i]
 		f.Clusters, f.Message, f.Hint, f.Field = clusters, hide(f.Message), hide(f.Hint), hide(f.Field)

@@ -24,7 +24,9 @@ type ImageList struct {
 func (l *ImageList) Add(cluster *Rendered, owner *render.Owner) ([]byte, error) {
 	var images []string
 	for _, object := range owner.Objects {
-		images = append(images, imagesOf(object.Data)...)
+		for _, image := range Images(object.Data) {
+			images = append(images, image.Name)
+		}
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -56,9 +58,15 @@ func (l *ImageList) Write(w io.Writer, asJSON bool) error {
 	return nil
 }
 
-// imagesOf finds the images of containers and image volumes at any depth, so in
+// Image is an image that an object uses, and the field that names it.
+type Image struct {
+	Name  string
+	Field manifest.Path
+}
+
+// Images finds the images of containers and image volumes at any depth, so in
 // custom resources too, and the spec.image or spec.imageName that many operators take.
-func imagesOf(object manifest.Object) (images []string) {
+func Images(object manifest.Object) (images []Image) {
 	// These hold schemas, values and templates, whose results are objects of their own.
 	if group := object.ID().Group; group == "apiextensions.k8s.io" || group == render.OperatorGroup || strings.HasSuffix(group, ".toolkit.fluxcd.io") {
 		return nil
@@ -69,8 +77,9 @@ func imagesOf(object manifest.Object) (images []string) {
 		inVolume := keyAt(0) == "reference" && keyAt(1) == "image"
 		inSpec := len(path) == 2 && keyAt(1) == "spec" && (keyAt(0) == "image" || keyAt(0) == "imageName")
 		if image, _ := leaf.(string); image != "" && (inContainer || inVolume || inSpec) {
-			images = append(images, image)
+			images = append(images, Image{image, slices.Clone(path)})
 		}
 	}
+	slices.SortFunc(images, func(a, b Image) int { return strings.Compare(a.Field.String(), b.Field.String()) })
 	return images
 }

@@ -36,6 +36,10 @@ func (f *Fleet) openProject(tree *source.Tree) error {
 	if err != nil {
 		return err
 	}
+	return f.take(tree, p)
+}
+
+func (f *Fleet) take(tree *source.Tree, p *project.Project) error {
 	selected, err := p.Select(f.opts.Clusters)
 	if err != nil {
 		return err

@@ -67,11 +67,11 @@ func (c *inspection) problems(object *render.Object, content *render.Content) va
 	})
 }
 
-func (c *inspection) validate(ctx context.Context) []finding.Finding {
-	found := make([][]finding.Finding, len(c.objects))
-	unchecked := make([]bool, len(c.objects))
-	_ = parallel.Each(ctx, len(c.objects), func(i int) { // the caller sees that ctx ended
-		object := c.objects[i]
+func (c *inspection) validate(ctx context.Context, objects []*render.Object) []finding.Finding {
+	found := make([][]finding.Finding, len(objects))
+	unchecked := make([]bool, len(objects))
+	_ = parallel.Each(ctx, len(objects), func(i int) { // the caller sees that ctx ended
+		object := objects[i]
 		problems := c.knownProblems(object)
 		if unchecked[i] = problems.Unchecked(); unchecked[i] {
 			problems = nil
@@ -86,7 +86,7 @@ func (c *inspection) validate(ctx context.Context) []finding.Finding {
 	findings := slices.Concat(found...)
 	// The objects that have no schema are listed once for each kind.
 	listed := map[manifest.Ref]int{}
-	for i, object := range c.objects {
+	for i, object := range objects {
 		if !unchecked[i] {
 			continue
 		}
@@ -136,24 +136,28 @@ func Report(object *render.Object, p validate.Problem) finding.Finding {
 
 // knownProblems leaves out what the server would say only of a stand-in for an unknown value.
 func (c *inspection) knownProblems(object *render.Object) validate.Problems {
-	problems := c.problems(object, object.Content)
-	if len(object.Unknown) == 0 || problems.Unchecked() {
-		return problems
-	}
-	// A stand-in of the wrong type or form stops the server before its other rules. Without it they run.
-	data := object.Data
-	for range 3 {
-		before := manifest.Sum(data)
-		for _, p := range problems {
+	return withoutUnknown(object, c.problems(object, c.decodable(object)))
+}
+
+// decodable gives an object less the stand-ins that would stop the server before its rules run.
+func (c *inspection) decodable(object *render.Object) *render.Content {
+	content := object.Content
+	for again := len(object.Unknown) > 0; again; {
+		data := content.Data
+		for _, p := range c.problems(object, content) {
 			if slices.ContainsFunc(object.Unknown, func(field manifest.Path) bool { return slices.Equal(field, p.Path) }) && stopsEarly(p) {
 				data = data.Replace(p.Path, nil)
 			}
 		}
-		content := render.NewContent(data)
-		if content.Digest == before {
-			break
-		}
-		problems = c.problems(object, content)
+		next := render.NewContent(data)
+		content, again = next, next.Digest != content.Digest
+	}
+	return content
+}
+
+func withoutUnknown(object *render.Object, problems validate.Problems) validate.Problems {
+	if len(object.Unknown) == 0 || problems.Unchecked() {
+		return problems
 	}
 	return slices.DeleteFunc(slices.Clone(problems), func(p validate.Problem) bool {
 		if p.AtKey() && !strings.Contains(p.Path.String(), "${") {
@@ -161,6 +165,16 @@ func (c *inspection) knownProblems(object *render.Object) validate.Problems {
 		}
 		return object.IsUnknown(p.Path) || strings.Contains(p.Message, "${") || strings.Contains(p.Message, render.Masked)
 	})
+}
+
+// UpdateProblems says what the server of a rendered cluster, which has the given
+// CRDs, would answer if an object were applied over an earlier form of it.
+func (f *Fleet) UpdateProblems(r *Rendered, crds *schema.CRDs, earlier, object *render.Object) validate.Problems {
+	c := &inspection{Rendered: r, judge: f.judge, crds: map[string]*schema.CRDs{object.Owner.Target: crds}}
+	before, after, id := c.decodable(earlier), c.decodable(object), object.Ref.ID()
+	key := verdictKey{serverOf(r.Kubernetes, object), manifest.Sum(before.Digest, after.Digest), crds.Key(id.Group, id.Kind)}
+	problems := f.judge.verdicts.Get(key, func() validate.Problems { return f.judge.validator(key.server).Update(before.Data, after.Data, crds) })
+	return withoutUnknown(earlier, withoutUnknown(object, problems))
 }
 
 // stopsEarly reports whether a problem comes from decoding the object.

@@ -22,7 +22,7 @@ func (f *Fleet) Stream(ctx context.Context, w io.Writer, encode Encoder) ([]find
 	err := f.Each(ctx, func(r *Rendered) func() error {
 		parts, errs := make([][]byte, len(r.Owners)), make([]error, len(r.Owners))
 		err := parallel.Each(ctx, len(r.Owners), func(i int) { parts[i], errs[i] = encode(r, r.Owners[i]) })
-		found := append(r.Findings(), r.attribute(f.inspect(r).emptiness())...)
+		found := append(r.Findings(), r.Attribute(f.inspect(r).emptiness())...)
 		return func() error {
 			if err := errors.Join(append(errs, err)...); err != nil {
 				return err

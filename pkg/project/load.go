@@ -35,6 +35,8 @@ type Project struct {
 	profiles  map[string]map[string]string
 	// partial is set if a file cannot be used. A name that is not found may be in that file.
 	partial bool
+	// enableAll passes over every enabled: false.
+	enableAll bool
 }
 
 // Loader reads projects. One loader parses a file once, however many trees have

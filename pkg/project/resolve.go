@@ -141,7 +141,7 @@ func (d *Deployment) addInstance(t *Template, e *Entry) {
 		o := cmp.Or(e.Kustomizations[k.Name], &unchanged)
 		u := &Unit{
 			Name: e.Name + "-" + k.Name, Template: t, Kustomization: k, Entry: e, Override: o, deployment: d,
-			Enabled:      isTrue(e.Enabled, true) && isTrue(cmp.Or(o.Enabled, k.Enabled), true),
+			Enabled:      d.Project.enableAll || isTrue(e.Enabled, true) && isTrue(cmp.Or(o.Enabled, k.Enabled), true),
 			Namespace:    cmp.Or(e.Namespace, k.Namespace.Default, "default"),
 			Preservation: k.Preservation.overlaid(o.Preservation),
 			Settings: Settings{

@@ -86,6 +86,9 @@ type task struct {
 func (p *pass) run(ctx context.Context) error {
 	p.now = &Cluster{Name: p.root.Name, index: newIndex(), seeds: p.earlier.seeds}
 	pending := []*task{p.renderRoot(ctx)}
+	for _, object := range p.root.Lingering {
+		pending = append(pending, &task{object: object})
+	}
 	for force := false; len(pending) > 0; {
 		// Expanders go last, since they read what all the Kustomizations apply.
 		ready := slices.DeleteFunc(slices.Clone(pending), func(t *task) bool { return t.owner != nil || t.expander != nil })
@@ -154,6 +157,7 @@ func (p *pass) render(ctx context.Context, t *task, force bool) {
 // record adds a rendered owner to the cluster, and returns the owners that it declares.
 func (p *pass) record(t *task) []*task {
 	owner := t.owner
+	owner.Inputs = t.view.read
 	if owner.State == Failed {
 		owner.Objects = nil
 	}

@@ -34,6 +34,8 @@ type Owner struct {
 	State        State
 	Objects      []*Object
 	Findings     []finding.Finding
+	// Inputs holds the other objects that its controller reads, such as its source.
+	Inputs []*Content
 	// Secrets holds the values from Secrets that were substituted into Objects.
 	Secrets []string
 
@@ -127,11 +129,13 @@ const Hidden = "***"
 const shortestSecret = 5
 
 // Redactor returns a function that hides, in any text, the values from Secrets
-// that were substituted anywhere in the cluster.
-func (c *Cluster) Redactor() func(string) string {
+// that were substituted anywhere in the clusters.
+func Redactor(clusters ...*Cluster) func(string) string {
 	var values, pairs []string
-	for _, owner := range c.Owners {
-		values = append(values, owner.Secrets...)
+	for _, c := range clusters {
+		for _, owner := range c.Owners {
+			values = append(values, owner.Secrets...)
+		}
 	}
 	slices.SortFunc(values, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
 	for _, value := range slices.Compact(values) {

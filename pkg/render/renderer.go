@@ -28,6 +28,8 @@ type Root struct {
 	Given []*Object
 	// Partial says that Given may lack objects, because what they are made from has errors.
 	Partial bool
+	// Lingering are Kustomizations that have left Git and are still in the cluster, where they go on.
+	Lingering []*Object
 	// Seeds are in the cluster before Flux applies anything, such as Source itself.
 	Seeds []*Object
 	// Flux is the version that the cluster's own files name, if the render will not show it.

@@ -47,6 +47,7 @@ type View struct {
 	home string
 	// holds has one test for each answer given.
 	holds []func(*Cluster) bool
+	read  []*Content
 	// missed says that something was asked for that a later owner might still bring.
 	missed bool
 	// usedSettings says that the result depends on how Flux is set up.
@@ -62,7 +63,9 @@ func (v *View) Get(id manifest.ID) *Object {
 	if object == nil {
 		object = v.pass.earlier.Get(v.home, id)
 	}
-	v.missed = v.missed || object == nil
+	if v.missed = v.missed || object == nil; object != nil {
+		v.read = append(v.read, object.Content)
+	}
 	v.holds = append(v.holds, func(c *Cluster) bool { return sameButMetadata(object, c.Get(v.home, id)) })
 	return object
 }

@@ -71,8 +71,8 @@ func (g *Git) Commit(ctx context.Context, revision string) (string, error) {
 	return "", fmt.Errorf("unknown revision %q; %s", revision, advice)
 }
 
-// MergeBase gives the commit at which two revisions parted, as a pull request compares.
-func (g *Git) MergeBase(ctx context.Context, base, head string) (string, error) {
+// mergeBase gives the commit at which two revisions parted, as a pull request compares.
+func (g *Git) mergeBase(ctx context.Context, base, head string) (string, error) {
 	args := []string{"merge-base"}
 	for _, revision := range []string{base, head} {
 		commit, err := g.Commit(ctx, revision)
@@ -89,6 +89,15 @@ func (g *Git) MergeBase(ctx context.Context, base, head string) (string, error) 
 		return "", fmt.Errorf("cannot find where %s and %s parted; %s", base, head, deepen)
 	}
 	return "", fmt.Errorf("%s and %s have no commit in common; choose another base", base, head)
+}
+
+// Base gives the files of the commit at which two revisions parted.
+func (g *Git) Base(ctx context.Context, base, head string) (*Tree, error) {
+	commit, err := g.mergeBase(ctx, base, head)
+	if err != nil {
+		return nil, err
+	}
+	return g.Tree(ctx, commit)
 }
 
 // Tree gives the files of a revision. It is empty if the revision lacks the folder.

@@ -1,0 +1,52 @@
+package plan
+
+import (
+	"context"
+	"slices"
+
+	"github.com/keelson/keelson/pkg/finding"
+	"github.com/keelson/keelson/pkg/manifest"
+	"github.com/keelson/keelson/pkg/render"
+	"github.com/keelson/keelson/pkg/validate"
+)
+
+// introduced adds what check finds at the head and not at the base. An object
+// that is the same at both, under the same schema, is validated at neither.
+func (c *comparison) introduced(ctx context.Context) {
+	if c.head.Rendered == nil {
+		return
+	}
+	differsIn := func(other side) func(*render.Object) bool {
+		return func(object *render.Object) bool {
+			k := c.key(object)
+			twin := other.find(k, object.Owner)
+			return twin == nil || twin.Digest != object.Digest || c.base.Kubernetes != c.head.Kubernetes ||
+				c.baseCRDs.of(k.cluster).Key(k.id.Group, k.id.Kind) != c.headCRDs.of(k.cluster).Key(k.id.Group, k.id.Kind)
+		}
+	}
+	found := c.fleet.CheckSome(ctx, c.head.Rendered, differsIn(c.base))
+	// Lines move, so a finding is known by all but its place in the file.
+	type identity struct {
+		severity       finding.Severity
+		code           finding.Code
+		object         manifest.Ref
+		field, message string
+	}
+	identify := func(f finding.Finding) identity { return identity{f.Severity, f.Code, f.Object, f.Field, f.Message} }
+	old := map[identity]bool{}
+	// What Kustomizations that have left Git make of the head is not for this commit to repair.
+	for _, owner := range c.head.all {
+		if c.lingers(owner) {
+			for _, f := range owner.Findings {
+				old[identify(f)] = true
+			}
+		}
+	}
+	if len(found) > 0 && c.base.Rendered != nil {
+		for _, f := range c.fleet.CheckSome(ctx, c.base.Rendered, differsIn(c.head)) {
+			// A changed object that has no schema is unchecked now, whatever it was before.
+			old[identify(f)] = f.Code != validate.NoSchema
+		}
+	}
+	c.findings = append(c.findings, slices.DeleteFunc(found, func(f finding.Finding) bool { return old[identify(f)] })...)
+}

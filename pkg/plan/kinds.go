@@ -1,0 +1,142 @@
+package plan
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/keelson/keelson/pkg/generate"
+	"github.com/keelson/keelson/pkg/manifest"
+	"github.com/keelson/keelson/pkg/render"
+)
+
+// dataKinds lists, by API group, the kinds whose deletion deletes stored data,
+// or has an operator delete it.
+func dataKinds(group string) []string {
+	switch group {
+	case "":
+		return []string{"PersistentVolumeClaim", "PersistentVolume"}
+	case "snapshot.storage.k8s.io":
+		return []string{"VolumeSnapshot", "VolumeSnapshotContent"}
+	case "postgresql.cnpg.io":
+		return []string{"Cluster", "Database"}
+	case "acid.zalan.do":
+		return []string{"postgresql"}
+	case "postgres-operator.crunchydata.com":
+		return []string{"PostgresCluster"}
+	case "stackgres.io":
+		return []string{"SGCluster", "SGShardedCluster"}
+	case "pgv2.percona.com", "pxc.percona.com", "ps.percona.com", "psmdb.percona.com":
+		return []string{"PerconaPGCluster", "PerconaXtraDBCluster", "PerconaServerMySQL", "PerconaServerMongoDB"}
+	case "k8s.mariadb.com":
+		return []string{"MariaDB", "Database"}
+	case "mysql.oracle.com", "moco.cybozu.com":
+		return []string{"InnoDBCluster", "MySQLCluster"}
+	case "mongodbcommunity.mongodb.com", "mongodb.com":
+		return []string{"MongoDBCommunity", "MongoDB"}
+	case "redis.redis.opstreelabs.in", "databases.spotahome.com", "dragonflydb.io":
+		return []string{"Redis", "RedisCluster", "RedisReplication", "RedisFailover", "Dragonfly"}
+	case "elasticsearch.k8s.elastic.co", "opensearch.opster.io":
+		return []string{"Elasticsearch", "OpenSearchCluster"}
+	case "kafka.strimzi.io":
+		return []string{"Kafka", "KafkaNodePool", "KafkaTopic"}
+	case "rabbitmq.com":
+		return []string{"RabbitmqCluster", "Queue", "Vhost"}
+	case "clickhouse.altinity.com":
+		return []string{"ClickHouseInstallation"}
+	case "k8ssandra.io", "cassandra.datastax.com", "scylla.scylladb.com":
+		return []string{"K8ssandraCluster", "CassandraDatacenter", "ScyllaCluster"}
+	case "crdb.cockroachlabs.com", "pingcap.com":
+		return []string{"CrdbCluster", "TidbCluster"}
+	case "ceph.rook.io":
+		return []string{"CephCluster", "CephBlockPool", "CephFilesystem", "CephObjectStore"}
+	case "longhorn.io":
+		return []string{"Volume"}
+	case "minio.min.io":
+		return []string{"Tenant"}
+	case "objectbucket.io":
+		return []string{"ObjectBucketClaim"}
+	case "cdi.kubevirt.io", "kubevirt.io":
+		return []string{"DataVolume", "VirtualMachine"}
+	case "cluster.x-k8s.io":
+		return []string{"Cluster"}
+	}
+	// The cloud resources of Crossplane, ACK and Config Connector.
+	for _, suffix := range []string{".upbound.io", ".crossplane.io", ".services.k8s.aws", ".cnrm.cloud.google.com"} {
+		if service, _, _ := strings.Cut(group, "."); strings.HasSuffix(group, suffix) &&
+			slices.Contains([]string{"s3", "rds", "dynamodb", "efs", "sql", "storage", "database"}, service) {
+			return []string{"Bucket", "StorageBucket", "Account", "Instance", "Cluster", "DBInstance", "DBCluster", "RDSInstance",
+				"Table", "FileSystem", "Database", "DatabaseInstance", "SQLInstance", "SQLDatabase"}
+		}
+	}
+	return nil
+}
+
+func (c *comparison) isDataKind(group, kind string) bool {
+	return slices.Contains(dataKinds(group), kind) || slices.ContainsFunc(c.opts.DataKinds, func(name string) bool {
+		return strings.EqualFold(name, kind) || strings.EqualFold(name, kind+"."+group)
+	})
+}
+
+// hashSuffix ends the name of a generated ConfigMap or Secret, which no policy preserves.
+var hashSuffix = regexp.MustCompile(`-[bcdfghkmt24-9]{10}$`)
+
+// holdsData says why deleting an object is a loss, or is empty.
+func (c *comparison) holdsData(object *render.Object) string {
+	id := object.Ref.ID()
+	switch {
+	case c.isDataKind(id.Group, id.Kind):
+		return "with its data"
+	case id.Group == "" && hashSuffix.MatchString(id.Name), id.Is("", "Namespace"):
+		return ""
+	case slices.Contains(c.preserved(object.Owner), id.Kind):
+		return "although its kind is to be preserved"
+	}
+	return ""
+}
+
+// preserved gives the kinds that the policy of the nearest generated Kustomization covers, at either revision.
+func (c *comparison) preserved(owner *render.Owner) []string {
+	for !owner.IsKustomization() && owner.Parent() != nil {
+		owner = owner.Parent()
+	}
+	kinds, known := c.policies[owner]
+	if !known {
+		kinds = generate.PreservedKinds(owner.Data)
+		if c.head.Rendered != nil && c.head.Start.Generated != nil {
+			for _, unit := range c.head.Start.Generated.Deployment.Units {
+				if unit.Name == owner.Ref.Name {
+					kinds = unit.Preservation.Kinds()
+				}
+			}
+		}
+		c.policies[owner] = kinds
+	}
+	return kinds
+}
+
+// claimsOf names the claims that a StatefulSet has for its pods from one ordinal on.
+func claimsOf(set manifest.Object, from int64) string {
+	var names []string
+	for _, template := range set.Maps("spec", "volumeClaimTemplates") {
+		names = append(names, fmt.Sprintf("%s-%s-%d", template.Name(), set.Name(), from))
+	}
+	if len(names) > 0 && replicas(set) > from+1 {
+		names[len(names)-1] += " and up"
+	}
+	return strings.Join(names, ", ")
+}
+
+func replicas(workload manifest.Object) int64 {
+	if n, ok := workload.Get("spec", "replicas").(int64); ok {
+		return n
+	}
+	return 1
+}
+
+func isStatefulSet(object *render.Object) bool { return object.Ref.ID().Is("apps", "StatefulSet") }
+
+func deletesClaims(set manifest.Object, when string) bool {
+	return set.Text("spec", "persistentVolumeClaimRetentionPolicy", when) == "Delete"
+}

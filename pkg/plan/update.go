@@ -1,0 +1,107 @@
+package plan
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/keelson/keelson/pkg/finding"
+	"github.com/keelson/keelson/pkg/fleet"
+	"github.com/keelson/keelson/pkg/render"
+	"github.com/keelson/keelson/pkg/validate"
+)
+
+// describeUpdate reports an object that both revisions have, and says whether it changes.
+func (c *comparison) describeUpdate(earlier, object *render.Object) bool {
+	if earlier.Digest == object.Digest && ownerKey(earlier.Owner) == ownerKey(object.Owner) {
+		hidden := hiddenChange(earlier, object)
+		if hidden {
+			c.add(Change{Action: Unknown, Reason: "it uses a variable from an encrypted object that changes"}, object)
+		}
+		return hidden
+	}
+	change := c.difference(earlier, object)
+	if f := c.fates[earlier]; f != nil {
+		change.Reason = "it is not deleted on the way: " + f.cause
+	}
+	switch {
+	case object.Hook:
+		change.Reason = "it is a hook, which Helm creates anew"
+	case object.InCRDsFolder && object.Owner.Spec().Text("upgrade", "crds") != "CreateReplace":
+		change.Reason = "it is not applied over the live one unless the HelmRelease has upgrade.crds: CreateReplace"
+	case fleet.Yields(object) && !object.InCRDsFolder:
+		change.Reason, change.Restarts = "Flux leaves it as it is if it exists already", false
+	default:
+		for _, p := range c.updateProblems(earlier, object) {
+			if p.Code == validate.ImmutableField || p.Code == validate.InvalidUpdate {
+				c.findings = append(c.findings, fleet.Report(object, p))
+			}
+		}
+		c.scaleDownLoss(earlier, object)
+	}
+	if len(change.Fields) == 0 && change.Action == Update {
+		change.Reason = "only values that are encrypted or hidden differ"
+	}
+	c.add(change, object)
+	return true
+}
+
+func (c *comparison) updateProblems(earlier, object *render.Object) validate.Problems {
+	problems := c.fleet.UpdateProblems(c.head.Rendered, c.headCRDs.of(object.Owner.Target), earlier, object)
+	return slices.DeleteFunc(slices.Clone(problems), func(p validate.Problem) bool { return p.Severity != finding.Error })
+}
+
+// difference describes how an object differs from an earlier form of it.
+func (c *comparison) difference(earlier, object *render.Object) Change {
+	change := Change{Action: Update, Fields: c.fields(earlier, object), Images: c.images(earlier, object)}
+	if ownerKey(earlier.Owner) != ownerKey(object.Owner) {
+		change.Action, change.From = Move, earlier.Owner.Ref
+	}
+	spec := object.Data.Map("spec")
+	change.Restarts = runsPods(object) && !reflect.DeepEqual(earlier.Data.Get("spec", "template"), spec["template"]) &&
+		spec.Text("updateStrategy", "type") != "OnDelete" && !spec.Bool("paused")
+	return change
+}
+
+// runsPods reports whether an object replaces its pods when their template changes.
+func runsPods(object *render.Object) bool {
+	id := object.Ref.ID()
+	return id.Group == "apps" && slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet"}, id.Kind) || id.Is("argoproj.io", "Rollout")
+}
+
+// images lists the containers of an object whose image is new. The earlier object may be nil.
+func (c *comparison) images(earlier, object *render.Object) []Image {
+	var before []Image
+	if earlier != nil {
+		before = c.containers(earlier)
+	}
+	var changed []Image
+	for _, now := range c.containers(object) {
+		if i := slices.IndexFunc(before, func(was Image) bool { return was.Container == now.Container }); i >= 0 {
+			now.Before = before[i].After
+		}
+		if now.Before != now.After {
+			changed = append(changed, now)
+		}
+	}
+	return changed
+}
+
+// containers names each image by its container or volume, or else by its field.
+func (c *comparison) containers(object *render.Object) []Image {
+	var images []Image
+	for _, image := range fleet.Images(object.Data) {
+		name := image.Field.String()
+		for n := len(image.Field); n > 0; n-- {
+			if item, _ := image.Field[:n].Key("name").In(object.Data); image.Field[n-1].InList {
+				name = fmt.Sprint(item)
+				break
+			}
+		}
+		if object.IsSensitive(image.Field) {
+			image.Name = render.Hidden
+		}
+		images = append(images, Image{Container: c.hide(name), After: c.hide(image.Name)})
+	}
+	return images
+}

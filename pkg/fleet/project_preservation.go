@@ -18,7 +18,7 @@ func (c *inspection) preservation() []finding.Finding {
 	}
 	var findings []finding.Finding
 	for _, owner := range c.Owners[1:] {
-		if owner.Parent() == c.Owners[0] || !Prunes(owner.Object) {
+		if owner.Parent() == c.Owners[0] || !prunes(owner.Object) {
 			continue
 		}
 		for _, object := range owner.Objects {
@@ -34,7 +34,7 @@ func (c *inspection) preservation() []finding.Finding {
 func (c *inspection) endangers(object *render.Object) (finding.Finding, bool) {
 	var holds func(manifest.ID) bool
 	switch id := object.Ref.ID(); {
-	case !Prunes(object):
+	case !prunes(object):
 		return finding.Finding{}, false
 	case id.Is("", "Namespace"):
 		holds = func(other manifest.ID) bool { return other.Namespace == id.Name }

@@ -122,7 +122,7 @@ func (r *release) report(p helm.Problem, v values, out renders) {
 	if from := v.origin(r.owner, p); from != nil {
 		f.Position, f.SetAt = r.owner.Locate(from).Position, manifest.Position{}
 	}
-	if !p.Unchecked && (v.unknown || v.partial || v.doubtful) && (p.Code == helm.TemplateFailed || p.Code == helm.PostRenderFailed) {
+	if lacking := v.unknown || v.partial; p.Code == helm.TemplateFailed && (lacking || v.doubtful) || p.Code == helm.PostRenderFailed && lacking {
 		p.Unchecked, f.Code, f.Message = true, ExternalValues, "not rendered: without the values that are not in Git, "+f.Message
 	}
 	if !p.Unchecked {

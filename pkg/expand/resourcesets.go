@@ -36,9 +36,11 @@ func (resourceSets) Expand(_ context.Context, view *render.View, owner *render.O
 	case failed:
 		owner.Fail(owner.Finding(finding.Error, ResourceSetFailed, failure.Field, failure.Message))
 	}
-	for _, o := range objects {
+	unknown := shapedByInputs(owner.Data, providers, objects, h.unknown, h.varyUnknown, h.isUnknown)
+	sensitive := shapedByInputs(owner.Data, providers, objects, len(h.secrets) > 0, h.varySecret, h.isSecret)
+	for i, o := range objects {
 		content := render.NewContent(o.Data)
-		content.Unknown, content.Sensitive = shaped(o.Data, nil, h.isUnknown), shaped(o.Data, nil, h.isSecret)
+		content.Unknown, content.Sensitive = unknown[i], sensitive[i]
 		if from := o.Data.Annotation(resourceset.Group + "/copyFrom"); from != "" {
 			content = copied(view, owner, content, from)
 		}
@@ -49,6 +51,28 @@ func (resourceSets) Expand(_ context.Context, view *render.View, owner *render.O
 			return locateInText(owner, o, field)
 		})
 	}
+}
+
+// shapedByInputs lists, for each object, the fields that hidden values shape, if there are any.
+func shapedByInputs(set manifest.Object, providers []manifest.Object, objects []resourceset.Object, exist bool, vary func(any) any, isHidden func(any) bool) [][]manifest.Path {
+	fields := make([][]manifest.Path, len(objects))
+	if !exist {
+		return fields
+	}
+	providers = slices.Clone(providers)
+	for i, provider := range providers {
+		providers[i] = provider.With(provider.MapLeaves(vary).Get("spec", "defaultValues"), "spec", "defaultValues")
+	}
+	// If this fails, the search for the values themselves is all there is.
+	varied, _ := resourceset.Render(set.With(set.MapLeaves(vary).Get("spec", "inputs"), "spec", "inputs"), providers)
+	for i, o := range objects {
+		var counterpart manifest.Object
+		if len(varied) == len(objects) {
+			counterpart = varied[i].Data
+		}
+		fields[i] = shaped(o.Data, counterpart, isHidden)
+	}
+	return fields
 }
 
 func selectProviders(view *render.View, owner *render.Owner, h *hidden) ([]manifest.Object, error) {

@@ -20,6 +20,10 @@ var (
 	valuesFrom  = specField.Key("valuesFrom")
 )
 
+// unknownValue stands for a value that Git lacks or holds encrypted. Unlike
+// [render.Masked], it is valid YAML where a template does not quote it.
+const unknownValue = "${UNKNOWN}"
+
 // values is a release's merged values, and what is hidden in them.
 type values struct {
 	merged manifest.Object
@@ -40,8 +44,17 @@ func (r *release) values() values {
 			v.references, v.fields = append(v.references, reference), append(v.fields, valuesFrom.Index(i))
 		}
 	}
+	inline := r.owner.Spec().Map("values")
+	if v.unknown {
+		inline = inline.MapLeaves(func(leaf any) any {
+			if leaf == render.Masked {
+				return unknownValue
+			}
+			return leaf
+		})
+	}
 	var err error
-	v.merged, err = helm.MergeValues(v.references, r.owner.Spec().Map("values"))
+	v.merged, err = helm.MergeValues(v.references, inline)
 	if bad, ok := errors.AsType[*helm.ReferenceError](err); ok && v.unknown {
 		r.dependsOnVariable(v.fields[bad.Index])
 		v.merged = nil
@@ -106,7 +119,7 @@ func (r *release) unknownReference(v *values, reference helm.Reference, field ma
 	}
 	v.unknown, f.Message = true, f.Message+", so the fields that "+reference.TargetPath+" shapes are not checked"
 	r.owner.Report(f)
-	reference.Text = render.Masked
+	reference.Text = unknownValue
 	return reference, true
 }
 

@@ -51,7 +51,9 @@ func (r scratchRepository) command(ctx context.Context, args ...string) *exec.Cm
 	})
 	// The URL is the repository's word, so it may not name a local folder or a helper program.
 	cmd.Env = append(cmd.Env, "GIT_DIR="+string(r), "GIT_ALLOW_PROTOCOL=http:https:ssh", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C")
-	cmd.WaitDelay = time.Second // git's helpers keep its output open after it is killed
+	// When git is killed, its helper lives on until its server has been silent for this long.
+	cmd.Env = append(cmd.Env, "GIT_HTTP_LOW_SPEED_LIMIT=1", "GIT_HTTP_LOW_SPEED_TIME=60")
+	cmd.WaitDelay = time.Second
 	return cmd
 }
 

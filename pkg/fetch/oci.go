@@ -19,6 +19,10 @@ import (
 // pull gets one layer of an OCI artifact. The library checks each digest.
 func (c *client) pull(ctx context.Context, request Request) (content, error) {
 	got, err := c.pullLayer(ctx, request)
+	// A registry without TLS is tried both ways, and the error then has two causes.
+	if failure, ok := errors.AsType[transient](err); ok {
+		return content{}, failure
+	}
 	if refusal, ok := errors.AsType[*transport.Error](err); ok {
 		if refusal.StatusCode == http.StatusNotFound {
 			return content{}, errors.New("the registry has no such repository, tag or digest")

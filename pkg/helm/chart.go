@@ -248,11 +248,14 @@ func (r *chartReader) replaceValues(c *chart.Chart, p Package) error {
 
 func setVersion(c *chart.Chart, p Package) error {
 	version, err := semver.NewVersion(c.Metadata.Version)
-	if err != nil || p.Build == "" {
+	if err != nil {
 		return err
 	}
 	if tag, err := semver.NewVersion(strings.ReplaceAll(p.Tag, "_", "+")); err == nil && !tag.Equal(version) {
 		return fmt.Errorf("the tag %s is not the chart's version, %s", p.Tag, c.Metadata.Version)
+	}
+	if p.Build == "" {
+		return nil
 	}
 	built, err := version.SetMetadata(p.Build)
 	c.Metadata.Version = built.String()

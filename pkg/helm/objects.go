@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"strings"
+	"time"
 	"unicode"
 
 	"go.yaml.in/yaml/v4"
@@ -97,6 +98,7 @@ func readObject(doc manifest.Document, postRendered func(isHook bool) bool) (obj
 	reading, strict := manifest.Kubectl, postRendered(object.Role == Hook)
 	if strict {
 		reading = manifest.Kustomize
+		spellOutDates(doc.Root)
 	}
 	if object.Data, err = doc.Object(reading); err != nil {
 		return object, err
@@ -132,4 +134,22 @@ func repeatedKey(node *yaml.Node) *yaml.Node {
 		}
 	}
 	return nil
+}
+
+// spellOutDates mirrors that kustomize reads an unquoted date as a time, and writes it in full.
+func spellOutDates(node *yaml.Node) {
+	for i, child := range node.Content {
+		if node.Kind != yaml.MappingNode || i%2 == 1 {
+			spellOutDates(child)
+		}
+	}
+	if node.Kind != yaml.ScalarNode || node.Style != 0 || strings.IndexByte(node.Value, '-') != len("2006") {
+		return
+	}
+	for _, layout := range []string{"2006-1-2", "2006-1-2 15:4:5", "2006-1-2T15:4:5Z07:00", "2006-1-2t15:4:5Z07:00"} {
+		if date, err := time.Parse(layout, node.Value); err == nil {
+			node.Value = date.Format(time.RFC3339Nano)
+			return
+		}
+	}
 }

@@ -5,6 +5,7 @@ package resourceset
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"text/template"
 
@@ -86,7 +87,7 @@ func renderStep(set manifest.Object, at manifest.Path, sets []manifest.Object) (
 	add := func(field manifest.Path, text string) error {
 		rendered, err := renderTemplate(text, sets)
 		if err != nil {
-			return &Error{Field: field, Message: strings.TrimPrefix(err.Error(), "template: ")}
+			return &Error{Field: field, Message: describe(err)}
 		}
 		for _, data := range rendered {
 			objects = append(objects, Object{data, field})
@@ -108,7 +109,7 @@ func renderTemplate(text string, sets []manifest.Object) (objects []manifest.Obj
 		return nil, nil
 	}
 	var current map[string]any
-	parsed, err := template.New("template").Delims("<<", ">>").Option("missingkey=error").Funcs(sprig.HermeticTxtFuncMap()).Funcs(template.FuncMap{
+	parsed, err := template.New("").Delims("<<", ">>").Option("missingkey=error").Funcs(sprig.HermeticTxtFuncMap()).Funcs(template.FuncMap{
 		"inputs":     func() map[string]any { return current },
 		"slugify":    slugify,
 		"mustToYaml": toYAML,
@@ -128,11 +129,19 @@ func renderTemplate(text string, sets []manifest.Object) (objects []manifest.Obj
 		}
 		read, err := readObjects(out)
 		if err != nil {
-			return nil, fmt.Errorf("its output cannot be read: %w", err)
+			return nil, err
 		}
 		objects = append(objects, read...)
 	}
 	return objects, nil
+}
+
+// describe shortens an error to its line and its reason.
+func describe(err error) string {
+	if located, ok := errors.AsType[*manifest.Error](err); ok {
+		return fmt.Sprintf("line %d of its output: %s", located.Position.Line, located.Message)
+	}
+	return regexp.MustCompile(`^template: :(\d+)(:\d+)?: (executing "" at )?`).ReplaceAllString(err.Error(), "line $1 of the template: ")
 }
 
 type limitedText []byte
@@ -145,7 +154,7 @@ func (l *limitedText) Write(data []byte) (int, error) {
 }
 
 func readObjects(text []byte) (objects []manifest.Object, err error) {
-	docs, err := manifest.Parse("line", text)
+	docs, err := manifest.Parse("", text)
 	if err != nil {
 		return nil, err
 	}

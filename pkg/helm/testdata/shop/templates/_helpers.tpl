@@ -1,0 +1,1 @@
+{{- define "parts.owner" }}the chart{{ end }}

@@ -1,0 +1,2 @@
+replicas: 5
+settings: {size: large}

@@ -1,0 +1,82 @@
+// Package scenario reads the commits that plan is tested on, offline and against real controllers.
+//
+// A scenario is a txtar file. Files below base/ and head/ are in that revision
+// alone, and others in both. Flux starts from cluster/, in the namespace trial.
+// The comment ends in lines of the form "word: Kind/namespace/name ...", where
+// the word is an action, the code of an error, or live.
+package scenario
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/keelson/keelson/pkg/source"
+)
+
+// Scenario is one commit and what is expected of it.
+type Scenario struct {
+	Base, Head map[string]string
+	Expect     map[string][]string
+}
+
+// SyncFile holds the root Kustomization of every scenario.
+const (
+	SyncFile = "cluster/gotk-sync.yaml"
+	sync     = `apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: trial, namespace: trial}
+spec: {interval: 1h, prune: true, path: ./cluster, sourceRef: {kind: GitRepository, name: trial}}
+`
+)
+
+// Files lists the scenarios in a folder, by name.
+func Files(t testing.TB, dir string) map[string]string {
+	t.Helper()
+	found, err := filepath.Glob(filepath.Join(dir, "*.txtar"))
+	if err != nil || len(found) == 0 {
+		t.Fatalf("no scenarios in %s: %v", dir, err)
+	}
+	files := map[string]string{}
+	for _, file := range found {
+		files[strings.TrimSuffix(filepath.Base(file), ".txtar")] = file
+	}
+	return files
+}
+
+// Read reads a scenario, with another name in place of trial.
+func Read(t testing.TB, file, name string) Scenario {
+	t.Helper()
+	archive, err := txtar.ParseFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := Scenario{map[string]string{}, map[string]string{}, map[string][]string{}}
+	rename := strings.NewReplacer("trial", name).Replace
+	_, expectations, _ := strings.Cut(rename(string(archive.Comment)), "\n\n")
+	for line := range strings.Lines(expectations) {
+		word, objects, _ := strings.Cut(line, ":")
+		s.Expect[word] = strings.Fields(objects)
+	}
+	for _, f := range append(archive.Files, txtar.File{Name: SyncFile, Data: []byte(sync)}) {
+		if !strings.HasPrefix(f.Name, "head/") {
+			s.Base[strings.TrimPrefix(f.Name, "base/")] = rename(string(f.Data))
+		}
+		if !strings.HasPrefix(f.Name, "base/") {
+			s.Head[strings.TrimPrefix(f.Name, "head/")] = rename(string(f.Data))
+		}
+	}
+	return s
+}
+
+// Tree makes a tree of files.
+func Tree(files map[string]string) *source.Tree {
+	fsys := fstest.MapFS{}
+	for name, text := range files {
+		fsys[name] = &fstest.MapFile{Data: []byte(text)}
+	}
+	return source.New(fsys)
+}

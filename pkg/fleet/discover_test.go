@@ -1,0 +1,95 @@
+package fleet_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/keelson/keelson/internal/scenario"
+	"github.com/keelson/keelson/pkg/fleet"
+)
+
+func kustomization(name, path, source string) string {
+	return fmt.Sprintf(`{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: %s, namespace: flux-system},
+  spec: {interval: 1h, prune: true, path: %s, sourceRef: {kind: GitRepository, name: %s}}}`, name, path, source)
+}
+
+const settings = "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, namespace: default}}"
+
+func TestDiscovery(t *testing.T) {
+	apps := kustomization("apps", "./apps", "flux-system")
+	for name, c := range map[string]struct {
+		files map[string]string
+		want  []string
+	}{
+		"sync file anywhere": {map[string]string{
+			"ops/live/flux-system/gotk-sync.yaml": kustomization("flux-system", "./ops/live", "flux-system"), "ops/live/apps.yaml": apps,
+		}, []string{"live"}},
+		"artifact made from a folder": {map[string]string{
+			"k8s/edge/flux-system/gotk-sync.yaml": kustomization("flux-system", "./edge", "flux-system"),
+			"k8s/edge/apps.yaml":                  kustomization("apps", "./web", "flux-system"), "k8s/web/settings.yaml": settings,
+		}, []string{"edge"}},
+		"values of the instance's chart": {map[string]string{
+			"setup/values.yaml": "instance: {sync: {kind: GitRepository, path: live}}", "live/apps.yml": apps,
+		}, []string{"live"}},
+		"source with another name": {map[string]string{"clusters/a/apps.yaml": kustomization("apps", "./apps", "fleet")}, []string{"a"}},
+		"groups of clusters": {map[string]string{
+			"clusters/prod/eu/apps.yaml": apps, "clusters/prod/us/apps.yaml": apps, "clusters/test/eu/apps.yaml": apps, "clusters/test/us/apps.yaml": apps,
+		}, []string{"prod/eu", "prod/us", "test/eu", "test/us"}},
+		"one cluster with folders": {map[string]string{
+			"clusters/a/one/apps.yaml": apps, "clusters/a/two/more.yaml": kustomization("more", "./more", "flux-system"), "more/README": "",
+		}, []string{"a"}},
+		"a base is no cluster": {map[string]string{
+			"clusters/base/apps.yaml": apps, "clusters/base/kustomization.yaml": "resources: [apps.yaml]",
+			"clusters/a/kustomization.yaml": "resources: [../base]", "clusters/b/kustomization.yaml": "resources: [../base]",
+		}, []string{"a", "b"}},
+		"nor is a Kustomization's path": {map[string]string{
+			"clusters/a/extra.yaml": kustomization("extra", "./clusters/a-extra", "flux-system"), "clusters/a-extra/apps.yaml": apps,
+		}, []string{"a"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c.files["apps/settings.yaml"] = settings
+			clusters, err := fleet.Open(scenario.Tree(c.files), fleet.Options{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			var got []string
+			err = clusters.Each(t.Context(), func(r *fleet.Rendered) func() error {
+				if len(r.Findings()) > 0 || len(r.List("", "", "ConfigMap")) != 1 {
+					t.Errorf("%s lacks its ConfigMap: %+v", r.Name, r.Findings())
+				}
+				return func() error { got = append(got, r.Name); return nil }
+			})
+			if err != nil || !slices.Equal(got, c.want) {
+				t.Errorf("got %q, %v; want %q", got, err, c.want)
+			}
+		})
+	}
+}
+
+func TestNoClusterIsAnError(t *testing.T) {
+	if _, err := fleet.Open(scenario.Tree(map[string]string{"apps/settings.yaml": settings}), fleet.Options{}); !errors.Is(err, fleet.ErrNoClusters) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func ExampleFleet_Check() {
+	tree := scenario.Tree(map[string]string{
+		"clusters/eu/apps.yaml": kustomization("apps", "./apps", "flux-system"),
+		"apps/settings.yaml":    "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings, namespace: default}\ndate: {}",
+	})
+	clusters, err := fleet.Open(tree, fleet.Options{})
+	if err != nil {
+		panic(err)
+	}
+	report, err := clusters.Check(context.Background())
+	if err != nil {
+		panic(err)
+	}
+	for _, f := range report.Findings {
+		fmt.Println(f.Position, f.Code, f.Hint, f.Clusters)
+	}
+	// Output: apps/settings.yaml:4:1 unknown-field did you mean "data"? [eu]
+}

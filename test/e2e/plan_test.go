@@ -1,0 +1,137 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"cmp"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/keelson/keelson/internal/scenario"
+	"github.com/keelson/keelson/internal/testenv"
+	"github.com/keelson/keelson/pkg/finding"
+	"github.com/keelson/keelson/pkg/manifest"
+	"github.com/keelson/keelson/pkg/plan"
+)
+
+// TestPlanPredictsLoss deploys a scenario's base, then its head, and sees whether
+// the object named by "live: OBJECT[=NAME IN THE PLAN]" is lost exactly if the plan says so.
+// Scenarios whose outcome is a race have no such line.
+func TestPlanPredictsLoss(t *testing.T) {
+	t.Parallel()
+	for name, file := range scenario.Files(t, "../../pkg/plan/testdata/scenarios") {
+		if scenario.Read(t, file, "trial").Expect["live"] == nil {
+			continue
+		}
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			lab := testenv.SharedLab(t)
+			namespace := lab.Namespace(t)
+			s := scenario.Read(t, file, namespace)
+			live, planned, _ := strings.Cut(s.Expect["live"][0], "=")
+			lost := slices.ContainsFunc(planScenario(t, s).Findings, func(f finding.Finding) bool {
+				return f.Code == plan.DataLoss && f.Object.String() == cmp.Or(planned, live)
+			})
+
+			parts := strings.Split(live, "/")
+			apiVersions := map[string]string{"Store": namespace + ".example.com/v1", "CustomResourceDefinition": "apiextensions.k8s.io/v1"}
+			ref := manifest.Ref{APIVersion: cmp.Or(apiVersions[parts[0]], "v1"), Kind: parts[0], Name: parts[len(parts)-1]}
+			if len(parts) == 3 {
+				ref.Namespace = parts[1]
+			}
+			lab.Publish(t, namespace, namespace, s.Base)
+			lab.Apply(t, s.Base[scenario.SyncFile])
+			settleScenario(t, lab, namespace, s.Base)
+			uid := lab.Wait(t, ref, func(o manifest.Object) bool { return o != nil }).Text("metadata", "uid")
+			gone := func(o manifest.Object) bool {
+				return o.Text("metadata", "uid") != uid || o.Text("metadata", "deletionTimestamp") != ""
+			}
+
+			lab.Publish(t, namespace, namespace, s.Head)
+			if lost {
+				lab.Wait(t, ref, gone)
+				return
+			}
+			settleScenario(t, lab, namespace, nil)
+			if gone(lab.Get(t, ref)) {
+				t.Errorf("%s is lost, and the plan did not say so", live)
+			}
+		})
+	}
+}
+
+// settleScenario returns once every owner in the namespace has acted on the last revision, or is gone.
+// Given a revision's files, it stands in for source-controller and publishes their chart.
+func settleScenario(t *testing.T, lab *testenv.Lab, namespace string, files testenv.Files) {
+	t.Helper()
+	lab.MustReconcile(t, testenv.Kustomization(namespace, namespace))
+	for _, ref := range []manifest.Ref{
+		testenv.Kustomization(namespace, "db"), testenv.Kustomization(namespace, "store"),
+		testenv.Kustomization(namespace, "one"), testenv.Kustomization(namespace, "two"), testenv.HelmRelease(namespace, "db"),
+	} {
+		switch owner := lab.Get(t, ref); {
+		case owner == nil:
+		case owner.Text("metadata", "deletionTimestamp") != "":
+			lab.WaitGone(t, ref)
+		case ref.Kind == "HelmRelease" && files != nil:
+			chart := testenv.Files{}
+			for name, text := range files {
+				if inChart, ok := strings.CutPrefix(name, "chart/"); ok {
+					chart[inChart] = text
+				}
+			}
+			lab.Wait(t, manifest.Ref{APIVersion: "source.toolkit.fluxcd.io/v1", Kind: "HelmChart", Namespace: namespace, Name: namespace + "-db"},
+				func(o manifest.Object) bool { return o != nil })
+			lab.PublishChart(t, namespace, namespace+"-db", chart)
+			lab.WaitReady(t, ref)
+		default:
+			lab.Reconcile(t, ref)
+		}
+	}
+	if files != nil {
+		return
+	}
+	// What the garbage collector would take along, it has queued by the time that it takes this.
+	parent := lab.Apply(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: parent, namespace: "+namespace+"}}")[0]
+	child := lab.Apply(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: child, namespace: "+namespace+
+		", ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: parent, uid: "+parent.Text("metadata", "uid")+"}]}}")[0]
+	lab.Delete(t, parent.Ref())
+	lab.WaitGone(t, child.Ref())
+}
+
+// planScenario commits the base to a new repository, and plans the head as its working tree.
+func planScenario(t *testing.T, s scenario.Scenario) plan.Plan {
+	t.Helper()
+	dir := t.TempDir()
+	git := func(args ...string) {
+		cmd := exec.Command("git", append([]string{"-C", dir, "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("git %v: %v\n%s", args, err, out)
+		}
+	}
+	write := func(files map[string]string) {
+		for name, text := range files {
+			file := filepath.Join(dir, name)
+			if err := cmp.Or(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, []byte(text), 0o644)); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	git("init", "-q")
+	write(s.Base)
+	git("add", ".")
+	git("commit", "-qm", "base")
+	git("rm", "-qr", ".")
+	write(s.Head)
+	var p plan.Plan
+	got := keelson(t, dir, "plan", "--base", "HEAD", "--data-kind", "Store", "-o", "json")
+	if err := json.Unmarshal([]byte(got.stdout), &p); err != nil {
+		t.Fatalf("%v: %+v", err, got)
+	}
+	return p
+}

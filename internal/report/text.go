@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/keelson/keelson/internal/terminal"
@@ -27,19 +28,33 @@ func Text(w io.Writer, r finding.Report) error {
 func Findings(w io.Writer, findings []finding.Finding) error {
 	palette := terminal.PaletteFor(w)
 	var b strings.Builder
-	for _, f := range findings {
+	for len(findings) > 0 {
+		f, n := findings[0], 1
+		for n < len(findings) && sameButObject(f, findings[n]) {
+			n++
+		}
+		findings = findings[n:]
 		if at := f.Position.String(); at != "" {
 			b.WriteString(palette.Paint(terminal.Bold, at) + " ")
 		}
 		word, style := label(f)
 		fmt.Fprintf(&b, "%s %s %s\n", palette.Paint(style, word+":"), terminal.Escape(f.Message),
 			palette.Paint(terminal.Faint, "["+string(f.Code)+"]"))
-		for _, line := range details(f) {
+		for i, line := range details(f) {
+			if i == 0 && n > 1 {
+				line += ", and in " + Count(n-1, "more object")
+			}
 			b.WriteString("  " + terminal.Escape(line) + "\n")
 		}
 	}
 	_, err := io.WriteString(w, b.String())
 	return err
+}
+
+// sameButObject finds one line of source that is wrong in several objects, as that of a component is.
+func sameButObject(a, b finding.Finding) bool {
+	return a.Line > 0 && a.Object.Kind != "" && a.Object != b.Object && a.Position == b.Position &&
+		a.Code == b.Code && a.Message == b.Message && a.Hint == b.Hint && slices.Equal(a.Clusters, b.Clusters)
 }
 
 func label(f finding.Finding) (string, terminal.Style) {

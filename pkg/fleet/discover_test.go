@@ -91,5 +91,5 @@ func ExampleFleet_Check() {
 	for _, f := range report.Findings {
 		fmt.Println(f.Position, f.Code, f.Hint, f.Clusters)
 	}
-	// Output: apps/settings.yaml:4:1 unknown-field did you mean "data"? [eu]
+	// Output: apps/settings.yaml:4:1 unknown-field did you mean data? [eu]
 }

@@ -22,12 +22,11 @@ type survey struct {
 	overlays []string
 }
 
-// surveyed is a file that mentions a Flux Kustomization or instance.
+// surveyed is a file that mentions Flux. Only one with a Kustomization or an
+// instance is parsed, and one that cannot be still counts, so that its cluster is found.
 type surveyed struct {
 	name    string
 	objects []*render.Object
-	// hasKustomization holds even if the file cannot be parsed, so that its cluster is still found.
-	hasKustomization bool
 }
 
 func takeSurvey(tree *source.Tree) (*survey, error) {
@@ -54,8 +53,11 @@ func surveyFile(tree *source.Tree, name string) surveyed {
 	content, _ := tree.Read(name)
 	text := content.Data
 	has := func(word string) bool { return bytes.Contains(text, []byte(word)) }
-	f := surveyed{name: name, hasKustomization: has(render.KustomizeGroup + "/v1")}
-	if !f.hasKustomization && (!has("sync") || !has("FluxInstance") && !has("instance:")) {
+	f := surveyed{name: name}
+	if !has(render.KustomizeGroup+"/v1") && (!has("sync") || !has("FluxInstance") && !has("instance:")) {
+		if has("toolkit.fluxcd.io/v") {
+			return f
+		}
 		return surveyed{}
 	}
 	docs, _ := manifest.Parse(name, text)

@@ -111,6 +111,7 @@ func (k *reconcile) apply(t *template, m marks) {
 	}
 	if s.values != nil {
 		k.checkVariables(object, s)
+		k.checkSubstrings(object, t)
 	}
 	if len(t.encrypted) > 0 {
 		k.checkEncrypted(object, t)

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/keelson/keelson/pkg/finding"
@@ -79,13 +80,16 @@ func (r Retype) Explain(o *Object) (what, hint string) {
 	return subject + " became the number" + value, hint
 }
 
+// foundInstead is the end of a message on a wrong type, which the blame says better.
+var foundInstead = regexp.MustCompile(`, not (the|an?|null)\b.*$`)
+
 // Blame adds to a finding about a field that substitution gave it its type, if that is so.
 func (o *Object) Blame(f finding.Finding, field manifest.Path) finding.Finding {
 	for _, r := range o.Retyped {
 		if field.HasPrefix(r.Path) {
 			var what string
 			what, f.Hint = r.Explain(o)
-			f.Message += ", but " + what
+			f.Message = foundInstead.ReplaceAllString(f.Message, "") + ", but " + what
 		}
 	}
 	return f

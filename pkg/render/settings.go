@@ -42,6 +42,10 @@ type settings struct {
 type behaviour struct {
 	// strict fails on a variable that is not set.
 	strict bool
+	// strictOperators also fails on one that is not set under an operator, as in ${X^^}.
+	strictOperators bool
+	// substringCrash panics on a substring of negative length. A late patch of 2.9 mends that.
+	substringCrash bool
 	// replaceImages replaces an entry of images, where newer releases merge it.
 	replaceImages bool
 }
@@ -81,6 +85,7 @@ func (r *Renderer) settingsOf(root Root, c *Cluster) settings {
 	for _, m := range strictGate.FindAllStringSubmatch(strings.Join(arguments, " "), -1) {
 		s.strict = m[1] == "true"
 	}
+	s.strictOperators, s.substringCrash = s.strict && s.version >= 9, s.version <= 9
 	return s
 }
 

@@ -39,7 +39,11 @@ type leaf struct {
 }
 
 // use is one ${NAME} and what is done to it.
-type use struct{ name, operator string }
+type use struct {
+	name, operator string
+	// negativeLength marks a substring such as ${X:2:-4}.
+	negativeLength bool
+}
 
 func (u use) hasDefault() bool {
 	return slices.Contains([]string{"=", ":=", ":-", ":+", ":?"}, u.operator)
@@ -108,7 +112,12 @@ func (l *leaf) addUses(node parse.Node) {
 			l.addUses(child)
 		}
 	case *parse.FuncNode:
-		l.uses = append(l.uses, use{node.Param, node.Name})
+		u := use{name: node.Param, operator: node.Name}
+		if len(node.Args) == 2 && node.Name == ":" {
+			length, isText := node.Args[1].(*parse.TextNode)
+			u.negativeLength = isText && strings.HasPrefix(length.Value, "-")
+		}
+		l.uses = append(l.uses, u)
 		for _, child := range node.Args {
 			l.addUses(child)
 		}
@@ -116,12 +125,12 @@ func (l *leaf) addUses(node parse.Node) {
 }
 
 var (
-	errCrash   = errors.New("it crashes Flux's substitution, as an offset or length outside the value does")
+	errCrash   = errors.New("it crashes the controller")
 	errSyntax  = errors.New("it has a ${...} that Flux cannot parse")
 	errNotYAML = errors.New("the object is no longer valid YAML once the value is put in")
 )
 
-// guarded turns a panic of the envsubst library, as on ${X:2:-4}, into an error.
+// guarded turns a panic of the envsubst library into an error.
 func guarded(work func() error) (err error) {
 	defer func() {
 		if recover() != nil {

@@ -25,6 +25,17 @@ func (k *reconcile) failSubstitution(object *Object, f *finished) {
 	k.owner.Fail(report)
 }
 
+// checkSubstrings reports what the linked library takes and the cluster's older one does not.
+func (k *reconcile) checkSubstrings(object *Object, t *template) {
+	for _, l := range t.leaves {
+		if slices.ContainsFunc(l.uses, func(u use) bool { return u.negativeLength }) && k.view.settings().substringCrash {
+			f := object.Finding(finding.Error, SubstitutionFailed, l.path, "substitution fails: a substring of negative length crashes all but the newest controllers")
+			f.SetAt, f.Hint = manifest.Position{}, "cut the end with a pattern, as in ${NAME%????}"
+			k.owner.Fail(f)
+		}
+	}
+}
+
 // firstUnparsable gives the first line of a text that substitution cannot parse.
 func firstUnparsable(text string) string {
 	for line := range strings.Lines(text) {
@@ -59,7 +70,7 @@ func (k *reconcile) reportUnset(object *Object, t *template, name string) {
 	if near := finding.Closest(name, k.vars.names()); near != "" {
 		hint = "did you mean ${" + near + "}?"
 	}
-	strict := k.view.settings().strict
+	settings := k.view.settings()
 	for _, l := range t.leaves {
 		if !slices.ContainsFunc(l.uses, func(u use) bool { return u.name == name && !u.hasDefault() }) {
 			continue
@@ -70,7 +81,8 @@ func (k *reconcile) reportUnset(object *Object, t *template, name string) {
 		if l.isKey {
 			f.Position = site.Key
 		}
-		if strict {
+		bare := slices.ContainsFunc(l.uses, func(u use) bool { return u.name == name && u.operator == "" })
+		if settings.strict && bare || settings.strictOperators {
 			f.Severity, f.Message = finding.Error, "${"+name+"} is not set, which fails the Kustomization"
 			k.owner.Fail(f)
 		} else {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"os"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
@@ -8,18 +9,25 @@ import (
 
 // Most of the heap is short-lived YAML, so letting it grow fivefold between
 // collections saves a fifth of the CPU. On a large fleet that would take
-// gigabytes, so there it grows by the headroom, or by as much as Go's default.
+// gigabytes, so a soft limit holds it back. That follows the live heap, or a
+// fleet that needs more would spend its time collecting.
 const (
-	lazyGCPercent    = 400
-	defaultGCPercent = 100
-	headroomBytes    = 256 << 20
+	gcPercent        = 400
+	leastMemoryLimit = 512 << 20
 )
 
-// paceCollector sets how far the heap may grow, now and after every collection.
+// paceCollector tunes the garbage collector, unless the user has.
 func paceCollector() {
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(gcPercent)
+		limitMemory()
+	}
+}
+
+// limitMemory sets the limit now and after every collection.
+func limitMemory() {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	percent := 100 * headroomBytes / max(live[0].Value.Uint64(), 1)
-	debug.SetGCPercent(int(min(max(percent, defaultGCPercent), lazyGCPercent)))
-	runtime.AddCleanup(new(*int), func(struct{}) { paceCollector() }, struct{}{})
+	debug.SetMemoryLimit(max(leastMemoryLimit, int64(live[0].Value.Uint64())*5/2))
+	runtime.AddCleanup(new(*int), func(struct{}) { limitMemory() }, struct{}{})
 }

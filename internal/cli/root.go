@@ -32,9 +32,7 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) 
 
 // Main runs the command line, args[0] included, and returns the exit code.
 func Main(args []string) int {
-	if os.Getenv("GOGC") == "" {
-		paceCollector()
-	}
+	paceCollector()
 	// Kubernetes' libraries log remarks that are meant for a server's operator.
 	klog.SetLogger(logr.Discard())
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

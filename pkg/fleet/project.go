@@ -88,11 +88,8 @@ func (f *Fleet) startGenerated(tree *source.Tree, c *project.Cluster) Start {
 			Locate:  func(field manifest.Path) render.Site { return render.Site{Position: o.Locate(field)} },
 		}
 	}
-	for _, found := range slices.Concat(f.Findings, result.Findings) {
-		if found.Severity == finding.Error {
-			start.Partial = true
-			start.repeats = append(start.repeats, repeatedAs(found.Code)...)
-		}
+	for _, found := range append(onlyErrors(f.Findings), onlyErrors(result.Findings)...) {
+		start.Partial, start.repeats = true, append(start.repeats, repeatedAs(found.Code)...)
 	}
 	if text := c.Spec.FluxVersion; text != "" {
 		var err error

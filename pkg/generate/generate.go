@@ -68,7 +68,7 @@ func (g *Generator) Project() *project.Project { return g.project }
 // Findings returns what is wrong with the project as a whole. If any is an error,
 // no cluster's result can be trusted.
 func (g *Generator) Findings() []finding.Finding {
-	findings := g.project.Findings()
+	findings := append(g.project.Findings(), idleHealthChecks(g.project)...)
 	if !g.options.SkipDependencyChecks {
 		findings = append(findings, g.project.CheckDependencies()...)
 	}

@@ -8,18 +8,28 @@ import (
 	"github.com/keelson/keelson/pkg/project"
 )
 
-func (p *part) healthChecks() []any {
-	k := p.Kustomization
-	if len(k.HealthChecks) > 0 && *p.Settings.Wait {
-		p.result.add(k.At("health_checks").Report(finding.Warning, IdleHealthCheck, "set wait: false to wait for only these, or remove them",
-			"Flux ignores health_checks while wait is true, and waits for every object"))
-	}
-	var checks []any
-	for _, c := range k.HealthChecks {
-		if strings.Contains(c.Name+c.Namespace, "${") {
-			p.result.add(c.Report(finding.Warning, IdleHealthCheck, "write the name out, or remove the check and leave wait on",
-				"variables are not substituted in a health check, so it names no object"))
+// idleHealthChecks warns of the checks in a project's templates that Flux would not use.
+func idleHealthChecks(p *project.Project) (findings []finding.Finding) {
+	for _, t := range p.Templates {
+		for _, k := range t.Spec.Kustomizations {
+			if len(k.HealthChecks) > 0 && (k.Wait == nil || *k.Wait) {
+				findings = append(findings, k.At("health_checks").Report(finding.Warning, IdleHealthCheck,
+					"set wait: false to wait for only these, or remove them", "Flux ignores health_checks while wait is true, and waits for every object"))
+			}
+			for _, c := range k.HealthChecks {
+				if strings.Contains(c.Name+c.Namespace, "${") {
+					findings = append(findings, c.Report(finding.Warning, IdleHealthCheck,
+						"write the name out, or remove the check and leave wait on", "variables are not substituted in a health check, so it names no object"))
+				}
+			}
 		}
+	}
+	return findings
+}
+
+func (p *part) healthChecks() []any {
+	var checks []any
+	for _, c := range p.Kustomization.HealthChecks {
 		checks = append(checks, map[string]any{
 			"apiVersion": p.apiVersionOf(c), "kind": c.Kind, "name": c.Name, "namespace": cmp.Or(c.Namespace, p.Namespace),
 		})

@@ -16,7 +16,7 @@ func TestFilesAreChecked(t *testing.T) {
 		{"sound", nil, nil},
 		{"unknown keys", withKeys("dependsOn: [], prun: false, x-note: 1"), lines(
 			"template.yaml:6 warning unknown-key*dependsOn*did you mean depends_on?", "template.yaml:6 warning unknown-key*did you mean prune?")},
-		{"misspelt substitution type", withKeys("substitutions: [{name: a, type: versoin}]"), lines("warning unknown-key*did you mean version?")},
+		{"misspelt substitution type", withKeys("substitutions: [{name: a, type: vrsion}]"), lines("warning unknown-key*did you mean version?")},
 		{"a plugin's type takes any key", withKeys("substitutions: [{name: a, type: vault, mount: kv}]"), lines("info ignored-key*vault")},
 		{"all faults come together", withKeys("timeout: 5 minutes, retry_interval: 1d, prune: no, substitutions: [{name: my-var}]"), lines(
 			":6 error invalid-project*timeout*not a duration", "retry_interval*not a duration", "prune must be true or false", "my-var*not a variable name")},

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/api/operation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -44,7 +45,30 @@ type Answer struct {
 func newKind(gvk schema.GroupVersionKind, strategy rest.RESTCreateUpdateStrategy, c codec) *Kind {
 	ctx := request.WithRequestInfo(logr.NewContext(context.Background(), logr.Discard()),
 		&request.RequestInfo{IsResourceRequest: true, APIGroup: gvk.Group, APIVersion: gvk.Version})
+	if declarative, ok := strategy.(declarativeStrategy); ok {
+		strategy = boundedStrategy{declarative}
+	}
 	return &Kind{strategy, c, ctx}
+}
+
+// MaxErrors is how many errors of one object are worth working out.
+const MaxErrors = 500
+
+type declarativeStrategy interface {
+	rest.RESTCreateUpdateStrategy
+	rest.DeclarativeValidationStrategy
+}
+
+// boundedStrategy stops an object with very many errors before a step that compares each with each.
+type boundedStrategy struct{ declarativeStrategy }
+
+func (s boundedStrategy) ValidateDeclaratively(ctx context.Context, object, old runtime.Object, errs field.ErrorList,
+	op operation.Type, config rest.DeclarativeValidationConfig,
+) field.ErrorList {
+	if len(errs) >= MaxErrors {
+		return errs
+	}
+	return s.declarativeStrategy.ValidateDeclaratively(ctx, object, old, errs, op, config)
 }
 
 // Builtin returns the rules of a built-in kind, or nil for one that is never stored, such as a TokenReview.

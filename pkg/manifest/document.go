@@ -30,7 +30,7 @@ func Parse(file string, data []byte) ([]Document, error) {
 }
 
 func parse(file string, data []byte) ([]Document, error) {
-	loader, err := yaml.NewLoader(bytes.NewReader(data))
+	loader, err := yaml.NewLoader(bytes.NewReader(jsonAsYAML(data)))
 	if err != nil {
 		return nil, err
 	}

@@ -1,30 +1,42 @@
 package manifest
 
 import (
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 )
 
 // Objects returns the items of a List, or of a kind such as PodList, and any
-// other document as it is. Lists within lists are opened too.
+// other document as it is. Lists within lists are opened too. A List whose
+// aliases are past the limits stays closed, so that reading it reports that.
 func (d Document) Objects() []Document {
-	if !strings.HasSuffix(d.Field("kind").Text(), "List") {
-		return []Document{d}
+	if d.isObjectList() && hasAlias(d.Root) {
+		if _, err := d.Value(Kubectl); err != nil {
+			return []Document{d}
+		}
 	}
-	return d.appendObjects(nil, map[*yaml.Node]bool{})
+	return d.appendObjects(nil)
 }
 
-// appendObjects opens each list once, because aliases can make a list hold itself.
-func (d Document) appendObjects(objects []Document, opened map[*yaml.Node]bool) []Document {
-	items := d.Field("items")
-	isList := strings.HasSuffix(d.Field("kind").Text(), "List") && (items.IsList() || items.Root != nil && items.IsNull())
-	if !isList || opened[items.Root] {
+func (d Document) appendObjects(objects []Document) []Document {
+	if !d.isObjectList() {
 		return append(objects, d)
 	}
-	opened[items.Root] = true
-	for _, item := range items.Items() {
-		objects = item.appendObjects(objects, opened)
+	for _, item := range d.Field("items").Items() {
+		objects = item.appendObjects(objects)
 	}
 	return objects
+}
+
+func (d Document) isObjectList() bool {
+	if !strings.HasSuffix(d.Field("kind").Text(), "List") {
+		return false
+	}
+	items := d.Field("items")
+	return items.IsList() || items.Root != nil && items.IsNull()
+}
+
+func hasAlias(node *yaml.Node) bool {
+	return node.Kind == yaml.AliasNode || slices.ContainsFunc(node.Content, hasAlias)
 }

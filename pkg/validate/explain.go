@@ -33,7 +33,7 @@ func explain(problems Problems, answer apiserver.Answer, object manifest.Object,
 		}
 	}
 	var found Problems
-	for _, err := range answer.Errors[:min(len(answer.Errors), maxErrors)] {
+	for _, err := range answer.Errors[:min(len(answer.Errors), apiserver.MaxErrors)] {
 		if isSkipNotice(err) {
 			continue
 		}
@@ -42,7 +42,7 @@ func explain(problems Problems, answer apiserver.Answer, object manifest.Object,
 		}
 	}
 	problems = append(problems, withoutEchoes(found, object)...)
-	for _, warning := range answer.Warnings[:min(len(answer.Warnings), maxErrors)] {
+	for _, warning := range answer.Warnings[:min(len(answer.Warnings), apiserver.MaxErrors)] {
 		if problem := explainWarning(warning, object, r); !causes.explain(problem, object) {
 			problems = append(problems, problem)
 		}
@@ -59,9 +59,6 @@ func firstLine(text string) string {
 	line, _, _ := strings.Cut(text, "\n")
 	return line
 }
-
-// maxErrors bounds the work of explaining one object.
-const maxErrors = 1000
 
 // causes holds the paths of values that did not reach the server's rules as they were written.
 type causes struct{ at, above map[string]bool }

@@ -26,6 +26,7 @@ const (
 	DroppedField    finding.Code = "dropped-field"
 	ServerWarning   finding.Code = "server-warning"
 	SuspiciousValue finding.Code = "suspicious-value"
+	TooLarge        finding.Code = "too-large"
 	RulesFailed     finding.Code = "rules-failed"
 )
 

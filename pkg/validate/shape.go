@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/keelson/keelson/internal/apiserver"
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/schema"
@@ -39,7 +40,7 @@ func (c *shapeCheck) add(code finding.Code, message, hint string) {
 func (c *shapeCheck) value(shape *schema.Shape, value any) {
 	got := typeOf(value)
 	switch {
-	case value == nil || shape.Type == schema.Any:
+	case value == nil || shape.Type == schema.Any || len(c.problems) >= apiserver.MaxErrors:
 	case !fits(got, shape.Type):
 		c.wrongType(shape, value)
 	case got == schema.Map:
@@ -47,7 +48,7 @@ func (c *shapeCheck) value(shape *schema.Shape, value any) {
 			c.path = append(c.path, manifest.Step{Key: key})
 			if field := shape.Field(key); field != nil {
 				c.value(field, child)
-			} else {
+			} else if len(c.problems) < apiserver.MaxErrors {
 				c.unknownField(shape, key)
 			}
 			c.path = c.path[:len(c.path)-1]
@@ -202,7 +203,7 @@ func (c *shapeCheck) list(shape *schema.Shape, items []any) {
 	for i, item := range items {
 		c.path = append(c.path, manifest.Step{Index: i, InList: true})
 		c.value(shape.Elem, item)
-		if keyed {
+		if keyed && len(c.problems) < apiserver.MaxErrors {
 			c.keyedItem(shape, item, first)
 		}
 		c.path = c.path[:len(c.path)-1]

@@ -42,7 +42,7 @@ func (v *Validator) Update(old, object manifest.Object, crds *schema.CRDs) Probl
 		for _, err := range onUpdate.Errors {
 			if own[keyOfError(err)] {
 				ownErrors.Errors = append(ownErrors.Errors, err)
-			} else if !isSkipNotice(err) && len(refusals) < maxErrors {
+			} else if !isSkipNotice(err) && len(refusals) < apiserver.MaxErrors {
 				refusals = append(refusals, explainRefusal(err, merged[keyOfError(err)], old, object, r))
 			}
 		}

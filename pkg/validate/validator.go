@@ -67,6 +67,9 @@ func (v *Validator) run(object manifest.Object, crds *schema.CRDs, check func(*r
 	if problems = checkEnvelope(object); problems != nil {
 		return problems
 	}
+	if size(map[string]any(object)) > maxRequestBytes {
+		return Problems{refusal(TooLarge, nil, "the object is larger than the 3 MiB that the API server reads", "")}
+	}
 	var checkErr error
 	err := apiserver.Emulate(int(v.minor), func() {
 		r := v.rulesFor(object, crds)
@@ -86,6 +89,27 @@ func (v *Validator) run(object manifest.Object, crds *schema.CRDs, check func(*r
 		problems = append(problems, failed(checkErr)...)
 	}
 	return problems.sorted()
+}
+
+// maxRequestBytes is kube-apiserver's limit on the body of a request.
+const maxRequestBytes = 3 << 20
+
+// size is at most the length of a value's JSON.
+func size(value any) int {
+	total := 1
+	switch value := value.(type) {
+	case string:
+		total += len(value) + 1
+	case []any:
+		for _, item := range value {
+			total += size(item) + 1
+		}
+	case map[string]any:
+		for key, child := range value {
+			total += len(key) + 4 + size(child)
+		}
+	}
+	return total
 }
 
 func checkEnvelope(object manifest.Object) (problems Problems) {

@@ -106,9 +106,12 @@ func (r *run) firstPass(ctx context.Context, inputs []Input, files *[]string) (j
 			if !ok {
 				return jobs, ctx.Err()
 			}
-			<-t.done
-			r.gather(t.job)
-			jobs = append(jobs, t.job)
+			select {
+			case <-t.done:
+				r.gather(t.job)
+				jobs = append(jobs, t.job)
+			case <-ctx.Done():
+			}
 		}
 	}
 }

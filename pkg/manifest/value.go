@@ -16,6 +16,9 @@ const (
 	MaxAliasBytes = 32 << 20
 )
 
+// maxRepeats is how many repeated keys of one document are reported.
+const maxRepeats = 100
+
 // nodeBytes is what one more value costs in memory, roughly.
 const nodeBytes = 32
 
@@ -139,7 +142,7 @@ func (r *reader) mapping(node *yaml.Node, depth int) (map[string]any, error) {
 
 func (r *reader) findRepeats(mapping *yaml.Node) {
 	seen := map[string]Position{}
-	for i := 0; i < len(mapping.Content); i += 2 {
+	for i := 0; i < len(mapping.Content) && len(r.repeats) < maxRepeats; i += 2 {
 		node := mapping.Content[i]
 		key, _ := r.key(node) // it has been read once
 		at := Position{r.file, node.Line, node.Column}

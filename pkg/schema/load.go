@@ -30,27 +30,35 @@ func LoadCRDs(paths ...string) ([]*CRD, error) {
 	return crds, nil
 }
 
-func loadFile(file string) (crds []*CRD, err error) {
-	data, err := os.ReadFile(file)
+func loadFile(name string) (crds []*CRD, _ error) {
+	file, err := os.Open(name)
 	if err != nil {
 		return nil, err
 	}
-	docs, err := manifest.Parse(file, data)
-	if err != nil {
-		return nil, err
+	defer file.Close()
+	for chunk, err := range manifest.Split(name, file) {
+		var docs []manifest.Document
+		if err == nil {
+			docs, err = chunk.Parse()
+		}
+		for i := 0; err == nil && i < len(docs); i++ {
+			crds, err = appendCRDs(crds, docs[i])
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
-	for _, doc := range docs {
-		for _, item := range doc.Objects() {
-			if !item.IsMap() {
-				continue
-			}
-			object, err := item.Object(manifest.Kubectl)
-			if err != nil {
-				return nil, err
-			}
-			if IsCRD(object) {
-				crds = append(crds, NewCRD(object, manifest.Digest{}))
-			}
+	return crds, nil
+}
+
+func appendCRDs(crds []*CRD, doc manifest.Document) ([]*CRD, error) {
+	for _, item := range doc.Objects() {
+		value, err := item.Value(manifest.Kubectl)
+		if err != nil {
+			return nil, err
+		}
+		if object, _ := value.(map[string]any); IsCRD(object) {
+			crds = append(crds, NewCRD(object, manifest.Digest{}))
 		}
 	}
 	return crds, nil

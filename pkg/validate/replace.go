@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"github.com/keelson/keelson/internal/apiserver"
 	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/schema"
 )
@@ -11,9 +12,6 @@ import (
 // difference. The messages name fields by their full paths, and no values.
 func (v *Validator) Replace(live, next manifest.Object, crds *schema.CRDs) Problems {
 	return v.run(next, crds, func(r *rules, next manifest.Object) (Problems, error) {
-		if r.server == nil {
-			return nil, nil
-		}
 		answer, err := r.server.Update(live, next)
 		if err != nil || len(answer.Errors) == 0 {
 			return nil, err
@@ -22,7 +20,7 @@ func (v *Validator) Replace(live, next manifest.Object, crds *schema.CRDs) Probl
 		known := errorSet(unchanged.Errors)
 		var problems Problems
 		for _, fault := range answer.Errors {
-			if !known[keyOfError(fault)] && !isSkipNotice(fault) && len(problems) < maxErrors {
+			if !known[keyOfError(fault)] && !isSkipNotice(fault) && len(problems) < apiserver.MaxErrors {
 				detail := firstLine(fault.Detail)
 				if detail == "" {
 					detail = fault.Type.String()

@@ -35,6 +35,7 @@ func (f *reportFlags) run(cmd *cobra.Command, work func() (finding.Report, error
 	if err != nil {
 		return err
 	}
+	result = result.Without(silenced(cmd))
 	if err := write(cmd.OutOrStdout(), result); err != nil {
 		return err
 	}

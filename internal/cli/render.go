@@ -55,10 +55,11 @@ not hide the rest.`,
 			if err != nil {
 				return err
 			}
-			if err := report.Findings(cmd.ErrOrStderr(), findings); err != nil {
+			result := finding.NewReport(findings, finding.Summary{}).Without(silenced(cmd))
+			if err := report.Findings(cmd.ErrOrStderr(), result.Findings); err != nil {
 				return err
 			}
-			if finding.NewReport(findings, finding.Summary{}).Summary.Fails(finding.FailOnError) {
+			if result.Summary.Fails(finding.FailOnError) {
 				return exitBlocked
 			}
 			if only.MatchedNothing() {

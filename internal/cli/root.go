@@ -76,6 +76,8 @@ func newRoot() *cobra.Command {
 		Short:         "Tell what GitOps will do before it does it",
 		SilenceErrors: true,
 		SilenceUsage:  true,
+
+		PersistentPreRunE: applySettings,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nRun '%s --help' for usage", err, cmd.CommandPath())

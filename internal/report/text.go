@@ -121,6 +121,9 @@ func summaryLine(palette terminal.Palette, s finding.Summary) string {
 	}
 	line += fmt.Sprintf(": %s, %s, %d unchecked", palette.Paint(style, Count(s.Errors, "error")),
 		Count(s.Warnings, "warning"), s.Unchecked)
+	if s.Silenced > 0 {
+		line += fmt.Sprintf(", %d silenced", s.Silenced)
+	}
 	var versions []string
 	if len(s.KubernetesVersions) > 0 {
 		versions = append(versions, "Kubernetes "+strings.Join(s.KubernetesVersions, ", "))

@@ -15,6 +15,8 @@ type Summary struct {
 	Unchecked int `json:"unchecked"`
 	Errors    int `json:"errors"`
 	Warnings  int `json:"warnings"`
+	// Silenced counts the findings that the settings took out.
+	Silenced int `json:"silenced,omitempty"`
 	// KubernetesVersions and FluxVersions are the minors that were checked against.
 	KubernetesVersions []string `json:"kubernetesVersions,omitempty"`
 	FluxVersions       []string `json:"fluxVersions,omitempty"`
@@ -24,16 +26,20 @@ type Summary struct {
 func NewReport(findings []Finding, summary Summary) Report {
 	merged := append([]Finding{}, Merge(findings)...)
 	for _, f := range merged {
-		summary.Unchecked += f.Unchecked
-		switch f.Severity {
-		case Error:
-			summary.Errors++
-		case Warning:
-			summary.Warnings++
-		case Info:
-		}
+		summary.count(f, 1)
 	}
 	return Report{Findings: merged, Summary: summary}
+}
+
+func (s *Summary) count(f Finding, times int) {
+	s.Unchecked += times * f.Unchecked
+	switch f.Severity {
+	case Error:
+		s.Errors += times
+	case Warning:
+		s.Warnings += times
+	case Info:
+	}
 }
 
 // Threshold is the mildest result that fails a run. Each level includes those before it.

@@ -5,7 +5,6 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,7 +24,7 @@ import (
 // Options say which clusters to take, and what to assume about them. The zero
 // value takes every cluster as its own files describe it.
 type Options struct {
-	// Clusters selects by name, and Paths by entry folder. Give at most one of them.
+	// Paths gives the clusters' entry folders, in place of a search. Clusters selects among them by name.
 	Clusters, Paths []string
 	// Dialect overrides a project's own. With Paths, a project is read as any Flux repository is.
 	Dialect project.Dialect
@@ -38,13 +37,6 @@ type Options struct {
 	Expand expand.Options
 	// Progress, if set, is called from any goroutine as each cluster starts.
 	Progress func(done, total int, cluster string)
-}
-
-func (o Options) check() error {
-	if len(o.Clusters) > 0 && len(o.Paths) > 0 {
-		return errors.New("select clusters by name or by path, not both")
-	}
-	return nil
 }
 
 // Cluster is one cluster of a fleet, not yet rendered.
@@ -95,9 +87,6 @@ type Fleet struct {
 
 // Open finds the clusters of a tree. It is an error, [ErrNoClusters], if there are none.
 func Open(tree *source.Tree, opts Options) (*Fleet, error) {
-	if err := opts.check(); err != nil {
-		return nil, err
-	}
 	return newFleet(opts).At(tree)
 }
 

@@ -35,9 +35,6 @@ type Pair struct {
 // OpenRevisions opens two trees. The base is taken as it was deployed: in a
 // project, by its committed output where it has any. A selected cluster need be in only one of them.
 func OpenRevisions(base, head *source.Tree, opts Options) (*Revisions, error) {
-	if err := opts.check(); err != nil {
-		return nil, err
-	}
 	wanted := opts.Clusters
 	opts.Clusters = nil
 	shared := newFleet(opts)

@@ -33,6 +33,8 @@ type Options struct {
 	Accept []string
 	// DataKinds are further kinds that hold data, as Kind or Kind.group.
 	DataKinds []string
+	// Silence takes findings out.
+	Silence []finding.Silence
 	// Progress, if set, is called as each cluster is finished.
 	Progress func(done, total int, cluster string)
 }
@@ -86,7 +88,7 @@ func Make(ctx context.Context, revisions *fleet.Revisions, opts Options) (*Plan,
 	}
 	summary := tally.Summary()
 	summary.Clusters = len(revisions.Pairs)
-	report := finding.NewReport(accept(findings, opts.Accept), summary)
+	report := finding.NewReport(accept(findings, opts.Accept), summary).Without(opts.Silence)
 	plan := &Plan{Findings: worstFirst(report.Findings), Changes: changes.sorted(), Summary: Summary{
 		Summary: report.Summary, Changes: map[Action]int{}, Untouched: len(revisions.Pairs) - len(pairs),
 	}}

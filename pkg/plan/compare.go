@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/keelson/keelson/internal/mask"
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/fleet"
 	"github.com/keelson/keelson/pkg/render"
@@ -20,8 +21,9 @@ type comparison struct {
 	base, head         side
 	baseCRDs, headCRDs definitions
 	// live gives an object of the base with only the marks that are sure to be in the cluster.
-	live func(*render.Object) *render.Object
-	hide func(string) string
+	live   func(*render.Object) *render.Object
+	masker *mask.Masker
+	hide   func(string) string
 
 	fates map[*render.Object]*fate
 	// unseen holds the owners that delete objects that could not be rendered.
@@ -93,7 +95,8 @@ func newComparison(f *fleet.Fleet, base, head *fleet.Rendered, opts Options) *co
 			clusters = append(clusters, r.Cluster)
 		}
 	}
-	c.hide = render.Redactor(clusters...)
+	c.masker = mask.For(clusters...)
+	c.hide = c.masker.Text
 	return c
 }
 

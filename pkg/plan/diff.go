@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/keelson/keelson/internal/mask"
 	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/render"
 )
@@ -33,18 +34,18 @@ func (v view) items() []view {
 // fields lists what differs between two forms of an object, but for its owner's labels.
 func (c *comparison) fields(earlier, object *render.Object) []Field {
 	before, after := c.view(earlier, object), c.view(object, earlier)
-	d := differ{hide: c.hide}
+	d := differ{masker: c.masker}
 	d.compare("", before, after)
 	return d.fields
 }
 
 type differ struct {
-	hide   func(string) string
+	masker *mask.Masker
 	fields []Field
 }
 
 func (d *differ) add(path string, before, after any) {
-	d.fields = append(d.fields, Field{d.hide(path), hideKeys(before, d.hide), hideKeys(after, d.hide)})
+	d.fields = append(d.fields, Field{d.masker.Text(path), d.masker.Keys(before), d.masker.Keys(after)})
 }
 
 func (d *differ) compare(path string, before, after view) {

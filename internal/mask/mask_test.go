@@ -1,0 +1,65 @@
+package mask_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/keelson/keelson/internal/mask"
+	"github.com/keelson/keelson/pkg/manifest"
+)
+
+func TestFileHidesWhatMayBeSecret(t *testing.T) {
+	for name, c := range map[string]struct{ file, text, kept string }{
+		"data":            {"a.yaml", "kind: Secret\ndata:\n  a: hunter2\ntype: Opaque\n", "  a: ***\ntype: Opaque"},
+		"block":           {"a.yaml", "stringData:\n  a: |\n    hunter2: x\n    # hunter2\n  b: hunter2\nkind: Secret\n", "  b: ***\nkind: Secret"},
+		"flow":            {"a.yaml", "{kind: Secret, stringData: {a: \"é\n  hunter2\", b: c},\n type: x}", " type: x}"},
+		"JSON":            {"a.json", `{"kind":"Secret","stringData":{"a":"hunter2"}}`, `{"a":***`},
+		"Windows":         {"a.yaml", "\ufeffkind: Secret\r\ndata:\r\n  a: hunter2\r\n", "kind: Secret\ndata:\n  a: ***"},
+		"anchor":          {"a.yaml", "x: &v hunter2\nkind: Secret\ndata: {a: *v}\n", "x: ***"},
+		"merge":           {"a.yaml", "x: &v\n  a: hunter2\nkind: Secret\ndata:\n  <<: *v\n", "  a: ***"},
+		"comment":         {"a.yaml", "kind: Secret\n# a: hunter2\ndata: # hunter2\n  a: b\n", "data: # ***"},
+		"second document": {"a.yaml", "kind: Pod\n---\nkind: Secret\ndata:\n  a: hunter2\n---\nkind: Job\n", "---\nkind: Job"},
+		"nested":          {"a.yaml", "kind: List\nitems:\n- kind: Secret\n  data:\n    a: hunter2\n- kind: Job\n", "- kind: Job"},
+		"literals":        {"kustomization.yaml", "secretGenerator:\n- name: db\n  literals:\n  - a=hunter2\n", "- name: db"},
+		"patch":           {"kustomization.yaml", "patches:\n- patch: |\n    - {op: add, value: hunter2}\n  target: {kind: Secret}\n", "target: {kind: Secret}"},
+		"embedded":        {"a.yaml", "kind: X\nraw: |\n  kind: Secret\n  data: {a: hunter2}\n", "raw: ***"},
+		"credential":      {"cluster.yaml", "kind: Cluster\nspec:\n  values:\n    db_password: hunter2\n", "db_password: ***"},
+		"default":         {"template.yaml", "kind: Template\nx:\n- name: api_token\n  default: hunter2\n", "name: api_token"},
+		"harmless syntax": {"a.yaml", "kind: Pod\nspec: [\n", "spec: ["},
+		"bad syntax":      {"a.yaml", "kind: Secret\ndata:\n  a: hunter2\n b: [", ""},
+		"env file":        {".env", "A=hunter2\n", ""},
+		"values file":     {"values.yaml", "a: hunter2\n", ""},
+		"JSON patch":      {"p.yaml", "- {op: add, path: /data/a, value: hunter2}\n", ""},
+		"old Mac":         {"a.yaml", "kind: Secret\rdata:\r  a: hunter2\r", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			file := mask.For().File(c.file, []byte(c.text))
+			if (file == nil) != (c.kept == "") {
+				t.Fatalf("file = %v, want one that has %q", file, c.kept)
+			}
+			for line := 0; file != nil && line < 10; line++ {
+				lines, _ := file.Around(line, 10)
+				if text := strings.Join(lines, "\n"); strings.Contains(text, "hunter2") || !strings.Contains(text, c.kept) {
+					t.Fatalf("around line %d:\n%s", line, text)
+				}
+			}
+		})
+	}
+}
+
+func TestOnlyTheLineInQuestionShowsItsVariable(t *testing.T) {
+	file := mask.For().File("cluster.yaml", []byte("kind: Cluster\nspec:\n  values:\n    dsn: x\n    replicas: many\n"))
+	lines, first := file.Around(5, 1)
+	if got := strings.Join(lines, "|"); got != "    dsn: ***|    replicas: many" || first != 4 {
+		t.Errorf("got %q from line %d", got, first)
+	}
+}
+
+func TestOfKnowsHelmValuesButNotNames(t *testing.T) {
+	m := mask.Of(manifest.Ref{Name: "postgres-0"}, manifest.Object{
+		"kind": "Secret", "stringData": map[string]any{"values.yaml": "auth: {user: postgres, word: hunter2}"},
+	})
+	if got := m.Text("postgres:hunter2 aHVudGVyMg=="); got != "postgres:*** ***" {
+		t.Errorf("got %q", got)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	_ "time/tzdata" // sync windows name time zones, and a container may have none
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"

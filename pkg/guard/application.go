@@ -114,7 +114,7 @@ func (a *application) exempt() (Result, bool) {
 	installation := a.settings.text("installationID")
 	gap, noSettings := a.owner.gap(NeedSettings)
 	switch state := a.status.Text("status"); {
-	case a.settings.excludes(a.id, a.owner.Object.Text("spec", "destination", "server")):
+	case a.excluded():
 		return stays("argocd-cm excludes this kind, so Argo CD neither watches nor applies it."), true
 	case a.status.Bool("hook"), state == "" && inSource && isHook(a.owner.Source.Object):
 		return later("The object is a hook, which is never compared, and which a full sync creates anew.", "at the next sync that runs hooks"), true
@@ -134,6 +134,14 @@ func (a *application) exempt() (Result, bool) {
 		return a.pruned("The new object is tracked but not in the source"), true
 	}
 	return unknown("The object names the Application, but the Application's status does not list it."), true
+}
+
+// excluded goes by the Application's own warning too, for the exclusions that a stock argocd-cm has.
+func (a *application) excluded() bool {
+	return a.settings.excludes(a.id, a.owner.Object.Text("spec", "destination", "server")) ||
+		a.status == nil && slices.ContainsFunc(a.owner.Object.Maps("status", "conditions"), func(c manifest.Object) bool {
+			return c.Text("type") == "ExcludedResourceWarning" && strings.Contains(c.Text("message"), " "+a.id.Group+"/"+a.id.Kind+" "+a.id.Name+" ")
+		})
 }
 
 func isHook(object manifest.Object) bool {
@@ -249,8 +257,7 @@ func (a *application) unignored(f field, unit path, claim claim) effect {
 		return effect{reason: a.agreed().Reason}
 	case claim == differs:
 		// The client-side comparison drops live keys that a custom resource's declared list entries lack.
-		_, declared := f.path.in(a.declared.object)
-		addedKey := a.top.custom && !a.serverSide && !declared && f.shown == len(f.path) && len(unit) < len(f.path) && f.path.key(0) != ""
+		addedKey := a.top.custom && !a.serverSide && len(unit) < len(f.path) && f.has && a.lacksKey(f.path)
 		return effect{seen: !addedKey, reset: true, reason: a.saysDeclared(f, unit)}
 	case !f.has:
 	case !a.serverSide && inLastApplied:
@@ -261,6 +268,16 @@ func (a *application) unignored(f field, unit path, claim claim) effect {
 		return effect{reset: true, reason: a.saysUndeclared() + ", but a server-side sync takes over and removes the fields of " + a.Manager + "."}
 	}
 	return effect{reason: a.saysUndeclared() + ", so Argo CD leaves it alone."}
+}
+
+// lacksKey reports whether the first step of a path that is not declared is a key, and not a list entry.
+func (a *application) lacksKey(p path) bool {
+	for i := range p {
+		if _, ok := p[:i+1].in(a.declared.object); !ok {
+			return !p[i].InList
+		}
+	}
+	return false
 }
 
 // migratedManager names the field manager whose fields a server-side sync takes over.

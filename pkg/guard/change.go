@@ -89,17 +89,22 @@ func (c Change) withWriter(written []field) Change {
 	return c
 }
 
-// withoutStatusUpdates leaves out what a controller wrote through the status
-// subresource between the readings of Before and After.
-func (c Change) withoutStatusUpdates(written []field) []field {
-	if c.Subresource == "status" || c.Before == nil || !hasStatusSubresource(c.After) {
+// ownFields leaves out what controllers wrote between the readings of Before and After.
+func (c Change) ownFields(written []field) []field {
+	if c.Subresource == "status" || c.Before == nil {
 		return written
 	}
-	entries := entriesOf(c.After)
-	tracked := c.tracked()
+	entries, tracked, statusApart := entriesOf(c.After), c.tracked(), hasStatusSubresource(c.After)
+	owned := func(f field, by func(entry) bool) bool {
+		return tracked && f.has && slices.ContainsFunc(entries, func(e entry) bool { return by(e) && e.owns(f.path) })
+	}
+	mayBeWriter := func(e entry) bool { return e.subresource != "status" }
+	byManager := func(e entry) bool { return e.manager == c.Manager }
+	if slices.ContainsFunc(written, func(f field) bool { return owned(f, byManager) }) {
+		mayBeWriter = byManager
+	}
 	return slices.DeleteFunc(written, func(f field) bool {
-		i := slices.IndexFunc(entries, func(e entry) bool { return e.subresource != "status" && e.owns(f.path) })
-		return f.path.under("status") || tracked && f.has && i < 0 && slices.ContainsFunc(entries, func(e entry) bool { return e.owns(f.path) })
+		return statusApart && f.path.under("status") || owned(f, func(entry) bool { return true }) && !owned(f, mayBeWriter)
 	})
 }
 

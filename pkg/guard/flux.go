@@ -82,7 +82,7 @@ func (t *trial) pauseHold(state, until string, keys ...string) *hold {
 	}
 	pause := Change{Before: owner.Without(keys...), After: owner, Manager: entries[i].manager}
 	if _, v := decide(pause, *t.owner.Parent); v.Outcome == Undone {
-		return &hold{reason: state + ", but " + v.Owner.String() + " will undo that.", until: "after its owner has done so, " + v.When, lifted: true}
+		return &hold{reason: state + ", but " + v.Owner.String() + " will undo that.", until: "once the pause is undone, " + v.When, lifted: true}
 	}
 	return h
 }

@@ -71,7 +71,7 @@ func newTrial(c Change, e Evidence, owner *Owner) *trial {
 	t := &trial{evidence: e, id: c.Object().ID(), top: shapeOf(c), owner: owner, spans: map[string]span{}}
 	t.fields = writtenFields(c, t.top)
 	t.Change = c.withWriter(t.fields)
-	t.fields = t.withoutStatusUpdates(t.fields)
+	t.fields = t.ownFields(t.fields)
 	t.changed = len(t.fields)
 	for _, w := range c.Described {
 		if w.Scope == ScopeMetadata || w.Scope == ScopeSpec {

@@ -69,10 +69,14 @@ func (k *kustomization) deleted() Result {
 
 // skipped says why Flux passes the object by while it exists, or returns "".
 func (k *kustomization) skipped() string {
+	manifests := []manifest.Object{k.declared.object}
+	if source := k.owner.Source; source != nil && source.Object != nil {
+		manifests = []manifest.Object{source.Object, {"metadata": k.owner.Object.Get("spec", "commonMetadata")}}
+	}
 	switch {
 	case optsOut(k.live):
 		return "The object opts out of reconciliation. Flux ignores new commits to it too, until the marker is removed."
-	case marked(ssaMarker, "IfNotPresent", k.declared.object):
+	case marked(ssaMarker, "IfNotPresent", manifests...):
 		return capital(k.declared.proof) + " marks this object IfNotPresent, so Flux only ever creates it."
 	}
 	return ""

@@ -41,7 +41,7 @@ func (t *trial) remedies(v Verdict) []Remedy {
 			remedies = append(remedies, Remedy{Text: "Or repeat the write with --field-manager=" + keptManager + ", whose fields Flux keeps.", FieldManager: keptManager})
 		}
 	}
-	if v.Outcome == Undone {
+	if v.Outcome == Undone && v.Level == WillRevert {
 		if pause, ok := pauseRemedy(t.owner); ok {
 			remedies = append(remedies, pause)
 		}
@@ -121,20 +121,25 @@ func (t *trial) sourceInWords() string {
 func pauseRemedy(owner *Owner) (Remedy, bool) {
 	r := Remedy{Text: "To keep it for now, pause its owner. That holds back all of the owner's objects."}
 	for {
-		patch := manifest.Object{}.With(true, "spec", "suspend")
+		var keys []string
 		switch owner.Kind {
-		case Application:
-			patch = manifest.Object{}.With(false, "spec", "syncPolicy", "automated", "enabled")
-		case ApplicationSet, Release:
-			return r, false
 		case Kustomization, HelmRelease:
+			keys = []string{"spec", "suspend"}
+		case Application:
+			keys = []string{"spec", "syncPolicy", "automated", "enabled"}
+		default:
+			return r, false
 		}
-		r.Commands = slices.Insert(r.Commands, 0, patchCommand(owner, patch))
-		if owner.Parent == nil || owner.Object == nil {
+		paused := owner.Kind != Application
+		r.Commands = slices.Insert(r.Commands, 0, pauseCommand(owner, paused, keys))
+		if owner.Parent == nil {
 			r.Text += " Whether something would undo the pause was not checked."
 			return r, true
 		}
-		pause := Change{Before: owner.Object, After: overlay(shape{custom: true}, owner.Object, patch, false), Manager: keptManager}
+		pause := Change{Before: owner.Object, After: owner.Object.With(paused, keys...), Manager: keptManager}
+		if owner.Object.Get(keys...) == paused {
+			pause.Before = owner.Object.Without(keys...)
+		}
 		t, v := decide(pause, *owner.Parent)
 		if v.Outcome == Unknown {
 			r.Text += " It is not known whether the pause holds: " + v.Reason
@@ -147,10 +152,17 @@ func pauseRemedy(owner *Owner) (Remedy, bool) {
 	}
 }
 
-func patchCommand(owner *Owner, patch manifest.Object) string {
-	group, _ := manifest.SplitAPIVersion(owner.Kind.APIVersion())
+func pauseCommand(owner *Owner, paused bool, keys []string) string {
+	patch := manifest.Object{}.With(paused, keys...)
+	if owner.Object.Get(keys...) == paused {
+		// A patch that changes nothing takes no field over. An apply shares it, which is enough to keep it.
+		patch["apiVersion"], patch["kind"] = owner.Object.APIVersion(), string(owner.Kind)
+		body, _ := json.Marshal(patch.With(owner.Name, "metadata", "name"))
+		return ShellCommand("echo", string(body)) + " | " +
+			ShellCommand("kubectl", "-n", owner.Namespace, "apply", "--server-side", "--field-manager=keelson-pause", "-f", "-")
+	}
 	body, _ := json.Marshal(patch)
-	return ShellCommand("kubectl", "-n", owner.Namespace, "patch", strings.ToLower(string(owner.Kind))+"."+group+"/"+owner.Name,
+	return ShellCommand("kubectl", "-n", owner.Namespace, "patch", strings.ToLower(string(owner.Kind))+"."+owner.Object.ID().Group+"/"+owner.Name,
 		"--type=merge", "-p", string(body), "--field-manager="+keptManager)
 }
 

@@ -150,7 +150,7 @@ func (p *proxy) kubeconfig(at net.Addr) api.Config {
 	return api.Config{
 		CurrentContext: name,
 		Clusters:       map[string]*api.Cluster{name: {Server: "http://" + p.host, ProxyURL: via.String()}},
-		AuthInfos:      map[string]*api.AuthInfo{name: {}},
+		AuthInfos:      map[string]*api.AuthInfo{name: {Token: "none"}}, // or kubectl may ask for a password
 		Contexts:       map[string]*api.Context{name: {Cluster: name, AuthInfo: name, Namespace: p.Namespace}},
 	}
 }

@@ -37,7 +37,8 @@ type Options struct {
 // and else by the text. An error that it does not know has the kind [Other],
 // and its own text as the summary.
 func Explain(err error, options Options) Advice {
-	p := problem{text: err.Error()}
+	// A refused patch quotes the whole object, in which any words may stand.
+	p := problem{text: quotedValue().ReplaceAllString(err.Error(), "Invalid value")}
 	if api := apierrors.APIStatus(nil); errors.As(err, &api) {
 		p.status = api.Status()
 	}
@@ -46,7 +47,7 @@ func Explain(err error, options Options) Advice {
 		if !ok {
 			continue
 		}
-		a := Advice{Kind: rule.kind, Raw: p.text, Fields: p.fields(rule)}
+		a := Advice{Kind: rule.kind, Raw: err.Error(), Fields: p.fields(rule)}
 		switch rule.kind {
 		case Forbidden:
 			a.Grant = grantIn(p.text)
@@ -61,7 +62,7 @@ func Explain(err error, options Options) Advice {
 		a.Summary, a.Suggestion = words.Replace(rule.summary), words.Replace(rule.suggestion)
 		return a
 	}
-	return Advice{Kind: Other, Summary: p.text, Raw: p.text}
+	return Advice{Kind: Other, Summary: err.Error(), Raw: err.Error()}
 }
 
 type problem struct {
@@ -83,7 +84,7 @@ func (p problem) fields(r rule) []string {
 	}
 	var fields []string
 	for _, cause := range p.causes() {
-		if cause.Field != "" && cause.Field != "<nil>" && (cause.Type == r.cause || r.text.MatchString(cause.Message)) {
+		if !slices.Contains([]string{"", "<nil>", "patch"}, cause.Field) && (cause.Type == r.cause || r.text.MatchString(cause.Message)) {
 			fields = append(fields, strings.TrimPrefix(cause.Field, "."))
 		}
 	}
@@ -123,6 +124,8 @@ func (r rule) match(p problem) (name string, ok bool) {
 }
 
 var compiledRules = sync.OnceValue(rules)
+
+var quotedValue = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`Invalid value: "(?:[^"\\]|\\.)*"`) })
 
 var denial = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`cannot (\S+) resource "([^"/]*)/?([^"]*)" in API group "([^"]*)"(?: in the namespace "([^"]*)")?`)

@@ -155,6 +155,7 @@ func TestExplainRealErrors(t *testing.T) {
 		{advice.ApplyConflict, "data.a", send(admin, apply, maps+"/taken", "{apiVersion: v1, kind: ConfigMap, data: {a: c}}")},
 		{advice.UnknownField, "dta", post(maps, "{metadata: {name: x}, dta: {}}")},
 		{advice.UnknownField, "dta", send(admin, apply, maps+"/taken", "{apiVersion: v1, kind: ConfigMap, dta: {}}")},
+		{advice.UnknownField, "dta", send(admin, merge, maps+"/taken", "{dta: {}, data: {a: it is immutable}}")},
 		{advice.WrongType, "data", post(maps, "{metadata: {name: x}, data: {a: 1}}")},
 		{advice.WrongType, "data.z", send(admin, apply, maps+"/taken", "{apiVersion: v1, kind: ConfigMap, data: {z: 1}}")},
 		{advice.WrongType, "size", send(admin, merge, "/apis/example.com/v1/widgets/w", "{size: big}")},

@@ -71,11 +71,11 @@ func hasOption(object manifest.Object, option string) bool {
 
 // option returns a sync option that the object's manifest can override.
 func (a *application) option(name string) string {
-	manifest := a.Object()
+	object := a.Object()
 	if a.declared.doubt == nil {
-		manifest = a.declared.object
+		object = a.declared.object
 	}
-	for _, option := range slices.Concat(objectOptions(manifest), a.owner.Object.Texts("spec", "syncPolicy", "syncOptions")) {
+	for _, option := range slices.Concat(objectOptions(object), a.owner.Object.Texts("spec", "syncPolicy", "syncOptions")) {
 		if value, ok := strings.CutPrefix(option, name+"="); ok {
 			return value
 		}

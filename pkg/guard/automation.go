@@ -3,7 +3,6 @@ package guard
 import (
 	"cmp"
 	"math"
-	"reflect"
 	"slices"
 	"strconv"
 	"time"
@@ -65,7 +64,7 @@ func skips(object manifest.Object) bool {
 func lastSyncFailed(app manifest.Object) bool {
 	state, sync := app.Map("status", "operationState"), app.Map("status", "sync")
 	return (state.Text("phase") == "Failed" || state.Text("phase") == "Error") &&
-		state.Text("syncResult", "revision") == sync.Text("revision") && reflect.DeepEqual(state.Get("syncResult", "revisions"), sync.Get("revisions"))
+		state.Text("syncResult", "revision") == sync.Text("revision") && equal(state.Get("syncResult", "revisions"), sync.Get("revisions"))
 }
 
 // nextHeal mirrors self-heal's back-off: 2 s, tripled for each attempt, and at most 5 minutes.

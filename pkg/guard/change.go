@@ -2,7 +2,6 @@ package guard
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
 
 	"github.com/keelson/keelson/pkg/manifest"
@@ -67,7 +66,7 @@ func ScopeOf(key string) Scope {
 // in a file that was edited by hand, or after a write that only removes.
 func (c Change) tracked() bool {
 	after := c.After.List("metadata", "managedFields")
-	return len(after) > 0 && !reflect.DeepEqual(after, c.Before.List("metadata", "managedFields"))
+	return len(after) > 0 && !equal(after, c.Before.List("metadata", "managedFields"))
 }
 
 // withWriter fills in the manager: the one that came to own a written field.

@@ -109,8 +109,11 @@ func (t *trial) declaration(settled time.Time) declaration {
 		if recorded && d.loose && !neverDefaulted(p) {
 			return t.owner.Kind.Tool() + "'s field manager also owns the server's defaults"
 		}
+		if _, wanted := t.owner.gap(NeedSource); wanted && !recorded {
+			return "a declared field that was removed leaves no trace in it"
+		}
 		for _, e := range others {
-			if !recorded && e.owns(p) && (e.time.IsZero() || !e.time.Add(time.Second).Before(settled)) {
+			if !recorded && e.owns(p) && !e.before(settled) {
 				return "the field manager " + e.manager + " may have taken it from " + t.owner.Kind.Tool()
 			}
 		}

@@ -2,12 +2,14 @@ package guard
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 
+	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/manifest"
+	"github.com/keelson/keelson/pkg/schema"
 )
 
 // LastAppliedAnnotation is where a client-side apply keeps its manifest, Secret values included.
@@ -37,7 +39,7 @@ type differ struct{ fields []field }
 
 // values compares one place. If it lies in a list entry that comes or goes, shown is that entry's depth.
 func (d *differ) values(s shape, before, after any, shown int) {
-	if reflect.DeepEqual(before, after) {
+	if equal(before, after) {
 		return
 	}
 	beforeMap, wasMap := before.(map[string]any)
@@ -103,6 +105,13 @@ func describedFields(s shape, data any, pattern manifest.Pattern) ([]field, erro
 		fields, ok := data.(map[string]any)
 		if !ok && data != nil {
 			return nil, fmt.Errorf("%s is not a mapping, so it has no key %q", s.path, selector.Key)
+		}
+		if known := s.schema; known != nil && !s.custom && known.Type == schema.Map && known.Field(selector.Key) == nil && fields[selector.Key] == nil {
+			message := fmt.Sprintf("%s has no field %s", cmp.Or(s.path.String(), "the object"), selector.Key)
+			if near := finding.Closest(selector.Key, slices.Collect(maps.Keys(known.Fields))); near != "" {
+				message += "; did you mean " + near
+			}
+			return nil, errors.New(message)
 		}
 		return describedFields(s.key(selector.Key), fields[selector.Key], pattern[1:])
 	}

@@ -3,7 +3,6 @@ package guard
 import (
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -67,13 +66,13 @@ func (s step) find(list []any) int {
 // is reports whether an entry has the step's identity. A manifest may leave a key to its default.
 func (s step) is(item any) bool {
 	if s.keys == nil {
-		return reflect.DeepEqual(item, s.member)
+		return equal(item, s.member)
 	}
 	fields, _ := item.(map[string]any)
 	matched := false
 	for key, want := range s.keys {
 		if got := keyValue(fields, key); got != nil {
-			if !reflect.DeepEqual(got, want) {
+			if !equal(got, want) {
 				return false
 			}
 			matched = true
@@ -170,9 +169,22 @@ type field struct {
 	described bool
 }
 
+// equal compares JSON data, several times as fast as reflection does.
+func equal(a, b any) bool {
+	switch a := a.(type) {
+	case map[string]any:
+		fields, ok := b.(map[string]any)
+		return ok && maps.EqualFunc(a, fields, equal)
+	case []any:
+		items, ok := b.([]any)
+		return ok && slices.EqualFunc(a, items, equal)
+	}
+	return a == b
+}
+
 // sameValue compares a declared value with a stored one, in which the server has normalised quantities.
 func sameValue(p path, declared, stored any) bool {
-	if reflect.DeepEqual(declared, stored) {
+	if equal(declared, stored) {
 		return true
 	}
 	if !slices.Contains([]string{"requests", "limits", "hard", "capacity"}, p.key(1)) {

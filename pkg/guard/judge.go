@@ -305,7 +305,7 @@ func (t *trial) described(w Write, results []Result) Result {
 			one = worst(each[0], each)
 		}
 		if span.err != nil {
-			one = unknown(capital(span.err.Error()) + ".")
+			one = unknown("The path cannot be used: " + span.err.Error() + ".")
 		} else if one.Outcome == Undone && slices.ContainsFunc(each, func(r Result) bool { return r.Outcome == Stays }) {
 			one = unknown("It depends on the entry: the source declares " + text + " for some, which are undone " +
 				strings.SplitN(one.When, ",", 2)[0] + ", and not for others.")

@@ -2,7 +2,6 @@ package guard
 
 import (
 	"maps"
-	"reflect"
 	"slices"
 
 	"github.com/keelson/keelson/pkg/manifest"
@@ -20,7 +19,7 @@ func Reapplied(c Change, owner Owner) []manifest.Object {
 	if _, exempt := t.rules.exempt(); exempt {
 		return nil
 	}
-	return slices.DeleteFunc(t.rules.reapplied(), func(next manifest.Object) bool { return reflect.DeepEqual(next, c.After) })
+	return slices.DeleteFunc(t.rules.reapplied(), func(next manifest.Object) bool { return equal(map[string]any(next), map[string]any(c.After)) })
 }
 
 // applied returns After with the declared fields laid over it.

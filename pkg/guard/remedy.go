@@ -34,7 +34,7 @@ func (t *trial) remedies(v Verdict) []Remedy {
 		return nil
 	}
 	remedies := t.sourceRemedies()
-	if t.owner.Kind == Kustomization && t.After != nil && t.Subresource == "" {
+	if t.owner.Kind == Kustomization && t.After != nil && t.Subresource == "" && t.Manager != keptManager {
 		other := t.Change
 		other.Manager = keptManager
 		if _, again := decide(other, t.evidence); again.Outcome == Stays {

@@ -15,7 +15,7 @@ import (
 type entry struct {
 	manager, subresource string
 	apply                bool
-	time                 time.Time
+	time                 string
 	fields               manifest.Object
 }
 
@@ -25,10 +25,16 @@ func entriesOf(object manifest.Object) []entry {
 	for i, item := range items {
 		entries[i] = entry{
 			manager: item.Text("manager"), subresource: item.Text("subresource"),
-			apply: item.Text("operation") == "Apply", time: timeAt(item, "time"), fields: item.Map("fieldsV1"),
+			apply: item.Text("operation") == "Apply", time: item.Text("time"), fields: item.Map("fieldsV1"),
 		}
 	}
 	return entries
+}
+
+// before reports whether the entry was surely written before a time. Its own is cut to seconds.
+func (e entry) before(t time.Time) bool {
+	written, err := time.Parse(time.RFC3339, e.time)
+	return err == nil && written.Add(time.Second).Before(t)
 }
 
 // isOf reports whether the entry is that of an owner's controller.

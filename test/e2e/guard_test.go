@@ -111,7 +111,7 @@ func (c guardedWrite) run(t *testing.T) {
 	lab, dir := testenv.SharedLab(t), t.TempDir()
 	namespace := lab.Namespace(t)
 	reconcile, prompt := startOwner(t, namespace, dir, c.owner)
-	writeGuardFile(t, dir, "settings.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {mode: debug}}")
+	writeGuardFile(t, dir, "settings.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings}\ndata: {mode: debug}\n")
 	watch := strings.Fields(c.watch)
 	observe := func() (value any, uid string) {
 		apiVersion := map[bool]string{true: "apps/v1", false: "v1"}[watch[0] == "Deployment"]

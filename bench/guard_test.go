@@ -1,0 +1,87 @@
+//go:build unix
+
+package bench
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/keelson/keelson/internal/parallel"
+	"github.com/keelson/keelson/internal/testenv"
+	"github.com/keelson/keelson/pkg/manifest"
+)
+
+// BenchmarkGuard times a verdict beside one kubectl get, on a real API server
+// with few owners and then with many.
+//
+//	go test ./bench -bench Guard -benchtime 30x
+//
+// KUBECTL is the command of the peer.
+func BenchmarkGuard(b *testing.B) {
+	keelson, kubectl := filepath.Join(b.TempDir(), "keelson"), os.Getenv("KUBECTL")
+	fleetRun(b, ".", "go", "build", "-o", keelson, "../cmd/keelson")
+	cluster := testenv.Start(b)
+	b.Setenv("KUBECONFIG", cluster.Kubeconfig)
+	b.Setenv("KUBECACHEDIR", b.TempDir())
+	cluster.Apply(b, `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: kustomizations.kustomize.toolkit.fluxcd.io},
+		spec: {group: kustomize.toolkit.fluxcd.io, scope: Namespaced, names: {kind: Kustomization, plural: kustomizations},
+		versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`)
+	have := 0
+	for _, owners := range []int{10, 3000} {
+		err := parallel.Each(b.Context(), owners-have, func(i int) {
+			for _, object := range ownedDeployment(b, have+i) {
+				resource, err := cluster.Resource(object.Ref())
+				if err == nil {
+					_, err = resource.Apply(b.Context(), object.Name(), &unstructured.Unstructured{Object: object}, metav1.ApplyOptions{FieldManager: "kustomize-controller"})
+				}
+				if err != nil {
+					b.Error(err)
+				}
+			}
+		})
+		if have = owners; err != nil || b.Failed() {
+			b.Fatal(err)
+		}
+		measure := func(name, script string) {
+			b.Run(fmt.Sprintf("owners=%d/%s", owners, name), func(b *testing.B) {
+				fleetRun(b, ".", "sh", "-c", script, keelson, kubectl) // fills the cache of discovery
+				var total fleetCost
+				for b.Loop() {
+					total.add(fleetRun(b, ".", "sh", "-c", script, keelson, kubectl))
+				}
+				total.report(b, 1/float64(b.N))
+			})
+		}
+		measure("verdict/keelson", `"$0" guard deployment/app1 --set spec.replicas=5; test $? = 1`)
+		if kubectl != "" {
+			measure("get/kubectl", `"$1" get deployment/app1; test $? = 0`)
+			measure("scale/keelson", `"$0" guard --yes -- "$1" scale deployment/app2 --replicas=$$; test $? = 0`)
+			measure("scale/kubectl", `"$1" scale deployment/app2 --replicas=$$; test $? = 0`)
+		}
+	}
+}
+
+// ownedDeployment makes a Deployment and its Kustomization, which that of the first one manages.
+func ownedDeployment(b *testing.B, n int) []manifest.Object {
+	const labels = "labels: {kustomize.toolkit.fluxcd.io/namespace: default, kustomize.toolkit.fluxcd.io/name: app"
+	return testenv.Objects(b, fmt.Sprintf(`
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: app%[1]d, namespace: default, %[2]s0}}
+spec: {interval: 10m, sourceRef: {kind: GitRepository, name: flux-system}}
+status: {inventory: {entries: [{id: default_app%[1]d_apps_Deployment}, {id: default_app1_kustomize.toolkit.fluxcd.io_Kustomization}]}}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: app%[1]d, namespace: default, %[2]s%[1]d}}
+spec:
+  replicas: 2
+  selector: {matchLabels: {app: web}}
+  template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app, image: web}]}}
+`, n, labels))
+}

@@ -204,6 +204,7 @@ func (b *Bundle) fileOrFolder(s step, entry string) bool {
 	switch kind {
 	case source.File:
 		s.file = b.yamlFile(l, at, entry)
+		b.checkSeparators(s.file)
 		b.steps = append(b.steps, s)
 	case source.Folder:
 		b.steps = append(b.steps, s)

@@ -148,3 +148,19 @@ func ExampleRenderer_Render() {
 	fmt.Println(web.Data.Text("data", "region"), "is written at", site.Position, "and set in", site.SetAt.File)
 	// Output: eu is written at apps/web.yaml:5:11 and set in cluster/apps.yaml
 }
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	text := configMap("one", "") + configMap("two", "")
+	utf16 := "\xff\xfe" + strings.Join(strings.Split(text, ""), "\x00") + "\x00"
+	for saved, want := range map[string]string{
+		"\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") + "---\r\n# nothing\r\n": "",
+		strings.ReplaceAll(text, "\n", "\r"):                                       "CR alone",
+		utf16:                                                                      "UTF-16",
+	} {
+		cluster := renderFiles(render.Options{}, map[string]string{"cluster/größe mit Leerzeichen.yml": saved})
+		findings := cluster.Findings()
+		if want == "" && len(cluster.Objects()) != 2 || want != "" && (len(findings) != 1 || !strings.Contains(findings[0].Message, want)) {
+			t.Errorf("%q: %d objects, %+v", saved, len(cluster.Objects()), findings)
+		}
+	}
+}

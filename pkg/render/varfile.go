@@ -2,6 +2,7 @@ package render
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 
 	"github.com/keelson/keelson/pkg/manifest"
@@ -16,18 +17,23 @@ func ParseVariable(text string) (name, value string, err error) {
 	return name, value, nil
 }
 
-// ParseVariables reads a file of NAME=VALUE lines, as kubectl's --from-env-file
-// does: # starts a comment line, and quotes are part of the value.
+var lineEnd = regexp.MustCompile(`\r\n?|\n`)
+
+// ParseVariables reads a file of NAME=VALUE lines. A # starts a comment line,
+// and one pair of quotes round a value is no part of it.
 func ParseVariables(file string, data []byte) (map[string]string, error) {
 	values := map[string]string{}
-	for i, line := range strings.Split(strings.TrimPrefix(string(data), "\ufeff"), "\n") {
-		line = strings.TrimLeft(strings.TrimSuffix(line, "\r"), " \t")
+	for i, line := range lineEnd.Split(strings.TrimPrefix(string(data), "\ufeff"), -1) {
+		line = strings.TrimPrefix(strings.TrimSpace(line), "export ")
 		if line == "" || line[0] == '#' {
 			continue
 		}
 		name, value, err := ParseVariable(line)
 		if err != nil {
 			return nil, &manifest.Error{Position: manifest.Position{File: file, Line: i + 1}, Message: err.Error()}
+		}
+		if n := len(value); n > 1 && value[0] == value[n-1] && (value[0] == '"' || value[0] == '\'') {
+			value = value[1 : n-1]
 		}
 		values[name] = value
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/keelson/keelson/pkg/helm"
 	"github.com/keelson/keelson/pkg/manifest"
-	"github.com/keelson/keelson/pkg/schema"
 	"github.com/keelson/keelson/pkg/source"
 )
 
@@ -23,7 +22,7 @@ func ExampleRenderer() {
 	}
 	out := renderer.Render(context.Background(), helm.Release{
 		Object: manifest.Object{}.With("shop", "metadata", "name"),
-		Chart:  chart, Values: manifest.Object{"role": "reader"}, Kubernetes: schema.Newest(),
+		Chart:  chart, Values: manifest.Object{"role": "reader"},
 	})
 	for _, object := range out.Objects {
 		fmt.Println(object.Data.Ref(), "from", object.Template)

@@ -46,7 +46,8 @@ type Release struct {
 	Object manifest.Object
 	Chart  *Chart
 	// Values come from [MergeValues].
-	Values     manifest.Object
+	Values manifest.Object
+	// Kubernetes is the newest known minor if it is zero.
 	Kubernetes schema.Minor
 	// APIs is what the cluster serves beyond Kubernetes itself. It may be nil.
 	APIs APIs

@@ -17,6 +17,7 @@ import (
 	"github.com/keelson/keelson/internal/memo"
 	"github.com/keelson/keelson/internal/store"
 	"github.com/keelson/keelson/pkg/manifest"
+	"github.com/keelson/keelson/pkg/schema"
 )
 
 // Output is what a release gives. It is shared, so treat it as read-only.
@@ -66,6 +67,7 @@ func (r *Renderer) Render(ctx context.Context, release Release) *Output {
 		r.outputs.Limit, r.store = 4096, store.Below(r.Cache, "renders")
 		r.store.Trim(keptUnused)
 	})
+	release.Kubernetes = cmp.Or(release.Kubernetes, schema.Newest())
 	key := manifest.Sum(program(), release.key())
 	v := r.outputs.Get(key, func() *variants { return new(variants) })
 	v.mu.Lock()

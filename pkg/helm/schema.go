@@ -96,7 +96,7 @@ func (l *loaded) checkValues(c *chart.Chart, values map[string]any, at manifest.
 
 func (s *valuesSchema) check(file string, values map[string]any, at manifest.Path) (problems []Problem) {
 	if s.err != nil {
-		return []Problem{{Code: ChartInvalid, Message: fmt.Sprintf("%s: %v", file, s.err)}}
+		return []Problem{{Code: ChartInvalid, Message: file + ": " + strings.Join(strings.Fields(s.err.Error()), " ")}}
 	}
 	if s.remote != "" {
 		problems = append(problems, Problem{

@@ -20,8 +20,8 @@ type Document struct {
 // It refuses a file with a document past [MaxDocumentBytes] or [MaxEntries].
 func Parse(file string, data []byte) ([]Document, error) {
 	if len(data) > MaxEntries {
-		for _, err := range Split(file, bytes.NewReader(data)) {
-			if err != nil {
+		for chunk := range cutDocuments(file, bytes.NewReader(data)) { // reading memory does not fail
+			if err := chunk.checkLimits(); err != nil {
 				return nil, err
 			}
 		}

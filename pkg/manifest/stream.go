@@ -11,7 +11,7 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// Limits on the text of one document. A List counts as one.
+// Limits on the text of one document.
 const (
 	// MaxDocumentBytes is its size.
 	MaxDocumentBytes = 32 << 20
@@ -30,16 +30,37 @@ type Chunk struct {
 // Split cuts a stream into documents without parsing them, so that they can be
 // parsed side by side, and a fault in one does not hide the next. It cuts at
 // --- lines, and between JSON objects that start on lines of their own.
+// A List in block style that is past [MaxEntries] is cut into its items.
 // After an error, which for a document past a limit is an [*Error], it ends.
 func Split(file string, r io.Reader) iter.Seq2[Chunk, error] {
+	return func(yield func(Chunk, error) bool) {
+		for whole, err := range cutDocuments(file, r) {
+			if err != nil {
+				yield(whole, err)
+				return
+			}
+			chunks := []Chunk{whole}
+			if len(whole.Data) <= MaxDocumentBytes && whole.checkLimits() != nil {
+				chunks = whole.cutItems()
+			}
+			for _, chunk := range chunks {
+				if err := chunk.checkLimits(); !yield(chunk, err) || err != nil {
+					return
+				}
+			}
+		}
+	}
+}
+
+// cutDocuments ends with the first document that is larger than [MaxDocumentBytes], of which it yields the start.
+func cutDocuments(file string, r io.Reader) iter.Seq2[Chunk, error] {
 	return func(yield func(Chunk, error) bool) {
 		lines := bufio.NewReader(r)
 		chunk, count := Chunk{File: file}, 0
 		var text []byte
 		emit := func() bool {
 			chunk.Data = bytes.Clone(text)
-			err := chunk.checkLimits()
-			return yield(chunk, err) && err == nil
+			return yield(chunk, nil)
 		}
 		for atStart := true; ; {
 			part, err := lines.ReadSlice('\n')

@@ -60,7 +60,7 @@ const (
 
 // verdict is an outcome as both tools see it. They know no warnings.
 type verdict struct {
-	batch.Outcome
+	*batch.Outcome
 	status status
 	// errors are the violations of an invalid document, or the one cause of a failed one.
 	errors []batch.Finding
@@ -83,13 +83,13 @@ func run(ctx context.Context, p Process, options batch.Options, inputs []batch.I
 	}
 	result, err := checker.Run(ctx, inputs...)
 	verdicts = make([]verdict, len(result.Outcomes))
-	for i, outcome := range result.Outcomes {
-		verdicts[i] = judge(outcome, options.Catalog.Strict)
+	for i := range result.Outcomes {
+		verdicts[i] = judge(&result.Outcomes[i], options.Catalog.Strict)
 	}
 	return verdicts, len(result.Files), err
 }
 
-func judge(o batch.Outcome, strict bool) verdict {
+func judge(o *batch.Outcome, strict bool) verdict {
 	v := verdict{Outcome: o}
 	switch {
 	case o.Skipped:

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"syscall"
 
 	"github.com/keelson/keelson/pkg/manifest"
 )
@@ -45,7 +46,7 @@ func (c *Checker) pieces(inputs []Input, files *[]string) iter.Seq[piece] {
 				if err == nil && matches(c.options.RejectPaths, file) {
 					err = errRejectedPath
 				}
-				if !splitFile(file, err, yield) {
+				if !splitFile(file, file != input.Path, err, yield) {
 					return
 				}
 			}
@@ -70,10 +71,15 @@ func matches(patterns []*regexp.Regexp, file string) bool {
 }
 
 // splitFile yields err in place of the documents, if there is one.
-func splitFile(name string, err error, yield func(piece) bool) bool {
+func splitFile(name string, inFolder bool, err error, yield func(piece) bool) bool {
+	flags := os.O_RDONLY
+	if inFolder {
+		// This saves four system calls for each file, and a pipe in the folder cannot hold up the open.
+		flags |= syscall.O_NONBLOCK
+	}
 	var file *os.File
 	if err == nil {
-		file, err = os.Open(name)
+		file, err = os.OpenFile(name, flags, 0)
 	}
 	if err != nil {
 		return yield(piece{manifest.Chunk{File: name}, err})

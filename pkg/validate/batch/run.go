@@ -88,7 +88,7 @@ type ticket struct {
 
 func (r *run) firstPass(ctx context.Context, inputs []Input, files *[]string) (jobs []*job, _ error) {
 	workers := runtime.GOMAXPROCS(0)
-	work, inOrder := make(chan ticket), make(chan ticket, 4*workers)
+	work, inOrder := make(chan ticket, workers), make(chan ticket, 4*workers)
 	go r.read(ctx, inputs, files, work, inOrder)
 	for range workers {
 		go func() {

@@ -3,7 +3,9 @@ export CGO_ENABLED := 0
 # Prints the path of each tool, and first installs it into the user's cache folder if it is missing.
 TOOL := go run ./internal/testenv/tools/which
 
-.PHONY: build test e2e lint
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+
+.PHONY: build test e2e lint release
 
 build:
 	go build -o bin/keelson ./cmd/keelson
@@ -20,3 +22,8 @@ e2e:
 lint:
 	go vet -tags e2e ./...
 	lint="$$($(TOOL) golangci-lint)" && "$$lint" run ./...
+
+# Archives and SHA256SUMS in dist/. VERSION defaults to what git describe says.
+release:
+	rm -rf dist
+	go run ./internal/release -version "$(VERSION)" $(PLATFORMS)

@@ -82,7 +82,7 @@ func newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nRun '%s --help' for usage", err, cmd.CommandPath())
 	})
-	root.AddCommand(newCheck(), newRender(), newPlan(), newFetch())
+	root.AddCommand(newCheck(), newRender(), newPlan(), newFetch(), newVersion())
 	root.AddCommand(projectCommands()...)
 	root.AddCommand(manifestCommands()...)
 	root.AddCommand(clusterCommands()...)

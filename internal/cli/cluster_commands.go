@@ -2,4 +2,4 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func clusterCommands() []*cobra.Command { return []*cobra.Command{newGuard()} }
+func clusterCommands() []*cobra.Command { return []*cobra.Command{newGuard(), newWebhook()} }

@@ -20,7 +20,7 @@ import (
 type fleetFlags struct {
 	projectFlags
 	paths, crds, variables, variableFiles []string
-	kubernetes, flux                      string
+	kubernetes, flux, shard               string
 
 	sources  sourceFlags
 	progress *terminal.Progress
@@ -35,6 +35,7 @@ func (f *fleetFlags) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.crds, "crds", nil, "file or folder with CRDs that the clusters get from elsewhere (repeatable)")
 	flags.StringArrayVar(&f.variables, "var", nil, "`NAME=VALUE` of a variable that is encrypted or kept outside Git (repeatable)")
 	flags.StringArrayVar(&f.variableFiles, "var-file", nil, "`FILE` of NAME=VALUE lines, like --var (repeatable)")
+	flags.StringVar(&f.shard, "shard", "", "take only part `I/N` of the clusters, from 1/N to N/N, to spread a run over machines")
 	f.sources.register(cmd)
 	cmd.MarkFlagsMutuallyExclusive("cluster", "path")
 }
@@ -47,6 +48,11 @@ func (f *fleetFlags) options(cmd *cobra.Command) (fleet.Options, error) {
 	var err error
 	if opts.Dialect, err = project.ParseDialect(f.dialect); err != nil {
 		return opts, err
+	}
+	if cmd.Flags().Changed("shard") {
+		if opts.Shard, err = fleet.ParseShard(f.shard); err != nil {
+			return opts, err
+		}
 	}
 	if f.kubernetes != "" {
 		if opts.Kubernetes, err = schema.ParseMinor(f.kubernetes); err != nil {

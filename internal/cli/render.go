@@ -62,7 +62,7 @@ not hide the rest.`,
 			if result.Summary.Fails(finding.FailOnError) {
 				return exitBlocked
 			}
-			if only.MatchedNothing() {
+			if only.MatchedNothing() && selection.shard == "" { // another shard may have the matches
 				return errors.New("no rendered object matches the filters")
 			}
 			return nil

@@ -25,7 +25,7 @@ const (
 // Check renders every cluster, validates each object as its API server would,
 // and checks the objects against each other.
 func (f *Fleet) Check(ctx context.Context) (finding.Report, error) {
-	findings := slices.Clone(f.Findings)
+	findings := f.opts.Shard.share(f.Findings)
 	var tally Tally
 	// Validators of different minors take turns, so the clusters of one go together.
 	clusters := slices.Clone(f.Clusters)

@@ -26,6 +26,8 @@ import (
 type Options struct {
 	// Paths gives the clusters' entry folders, in place of a search. Clusters selects among them by name.
 	Clusters, Paths []string
+	// Shard takes a part of the selected clusters.
+	Shard Shard
 	// Dialect overrides a project's own. With Paths, a project is read as any Flux repository is.
 	Dialect project.Dialect
 	// Kubernetes overrides each cluster's own version.
@@ -100,7 +102,9 @@ func newFleet(opts Options) *Fleet {
 func (f *Fleet) At(tree *source.Tree) (*Fleet, error) {
 	other := &Fleet{Tree: tree, opts: f.opts, loader: f.loader, renderer: f.renderer, judge: f.judge}
 	if project.Is(tree) && len(f.opts.Paths) == 0 {
-		return other, other.openProject(tree)
+		err := other.openProject(tree)
+		other.Clusters = slices.DeleteFunc(other.Clusters, f.opts.Shard.lacks)
+		return other, err
 	}
 	var err error
 	if other.Clusters, other.Findings, err = discover(tree, f.opts.Paths); err != nil {
@@ -109,6 +113,7 @@ func (f *Fleet) At(tree *source.Tree) (*Fleet, error) {
 	if other.Clusters, err = selectByName(other.Clusters, f.opts.Clusters); err != nil {
 		return nil, err
 	}
+	other.Clusters = slices.DeleteFunc(other.Clusters, f.opts.Shard.lacks)
 	for i, c := range other.Clusters {
 		other.Clusters[i].Kubernetes = cmp.Or(f.opts.Kubernetes, c.Kubernetes, schema.Newest())
 	}

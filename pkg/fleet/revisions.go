@@ -21,6 +21,10 @@ type Revisions struct {
 	Base, Head *Fleet
 	// Pairs has every selected cluster of either revision.
 	Pairs []Pair
+
+	shard Shard
+	// elsewhere tells of each selected cluster whether another shard has it.
+	elsewhere map[string]bool
 }
 
 // Pair is one cluster at two revisions.
@@ -35,8 +39,8 @@ type Pair struct {
 // OpenRevisions opens two trees. The base is taken as it was deployed: in a
 // project, by its committed output where it has any. A selected cluster need be in only one of them.
 func OpenRevisions(base, head *source.Tree, opts Options) (*Revisions, error) {
-	wanted := opts.Clusters
-	opts.Clusters = nil
+	wanted, shard := opts.Clusters, opts.Shard
+	opts.Clusters, opts.Shard = nil, Shard{}
 	shared := newFleet(opts)
 	var r Revisions
 	var headErr, baseErr error
@@ -50,7 +54,9 @@ func OpenRevisions(base, head *source.Tree, opts Options) (*Revisions, error) {
 		return nil, err
 	}
 	r.pair()
-	return &r, r.selectPairs(wanted)
+	err := r.selectPairs(wanted)
+	r.keepShard(shard)
+	return &r, err
 }
 
 // atMost is like [Fleet.At], but passes over the entry paths that a tree lacks,
@@ -147,7 +153,7 @@ func (r *Revisions) selectPairs(wanted []string) error {
 
 // Findings returns what concerns the head as a whole and is new, or is an error and so makes the comparison unsure.
 func (r *Revisions) Findings() []finding.Finding {
-	return slices.DeleteFunc(slices.Clone(r.Head.Findings), func(f finding.Finding) bool {
+	return slices.DeleteFunc(r.shard.share(r.Head.Findings), func(f finding.Finding) bool {
 		return f.Severity != finding.Error && slices.ContainsFunc(r.Base.Findings, func(old finding.Finding) bool {
 			return old.Code == f.Code && old.File == f.File && old.Message == f.Message
 		})

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/keelson/keelson/internal/parallel"
 	"github.com/keelson/keelson/internal/terminal"
@@ -18,7 +17,7 @@ import (
 // Stream renders every cluster and writes what encode makes of each owner, in a
 // fixed order. It returns the findings of rendering; objects are not validated.
 func (f *Fleet) Stream(ctx context.Context, w io.Writer, encode Encoder) ([]finding.Finding, error) {
-	findings := slices.Clone(f.Findings)
+	findings := f.opts.Shard.share(f.Findings)
 	err := f.Each(ctx, func(r *Rendered) func() error {
 		parts, errs := make([][]byte, len(r.Owners)), make([]error, len(r.Owners))
 		err := parallel.Each(ctx, len(r.Owners), func(i int) { parts[i], errs[i] = encode(r, r.Owners[i]) })

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/keelson/keelson/pkg/finding"
+	"github.com/keelson/keelson/pkg/fleet"
 	"github.com/keelson/keelson/pkg/generate"
 	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/render"
@@ -116,7 +117,7 @@ func shellWord(text string) string {
 }
 
 // accept turns the losses that are named into warnings. Each finding is of one cluster.
-func accept(findings []finding.Finding, names []string) []finding.Finding {
+func accept(findings []finding.Finding, names []string, revisions *fleet.Revisions) []finding.Finding {
 	used := map[string]bool{}
 	for i, f := range findings {
 		if f.Code != DataLoss {
@@ -130,7 +131,7 @@ func accept(findings []finding.Finding, names []string) []finding.Finding {
 		}
 	}
 	for _, name := range names {
-		if !used[name] {
+		if !used[name] && revisions.Decides(acceptedOn(name)) {
 			findings = append(findings, finding.Finding{
 				Severity: finding.Warning, Code: UnusedAccept, Message: "no loss is named " + name,
 				Hint: "remove it, so that it cannot accept a later loss; the form is [CLUSTER:]Kind/namespace/name",
@@ -138,4 +139,13 @@ func accept(findings []finding.Finding, names []string) []finding.Finding {
 		}
 	}
 	return findings
+}
+
+// acceptedOn gives the cluster of [CLUSTER:]Kind/namespace/name. Names of objects may have colons too.
+func acceptedOn(name string) string {
+	cluster, object, _ := strings.Cut(name, ":")
+	if !strings.Contains(object, "/") {
+		return ""
+	}
+	return cluster
 }

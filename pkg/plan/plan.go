@@ -88,7 +88,7 @@ func Make(ctx context.Context, revisions *fleet.Revisions, opts Options) (*Plan,
 	}
 	summary := tally.Summary()
 	summary.Clusters = len(revisions.Pairs)
-	report := finding.NewReport(accept(findings, opts.Accept), summary).Without(opts.Silence)
+	report := finding.NewReport(accept(findings, opts.Accept, revisions), summary).Without(opts.Silence)
 	plan := &Plan{Findings: worstFirst(report.Findings), Changes: changes.sorted(), Summary: Summary{
 		Summary: report.Summary, Changes: map[Action]int{}, Untouched: len(revisions.Pairs) - len(pairs),
 	}}

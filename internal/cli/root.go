@@ -73,6 +73,7 @@ func impliedCommand(program string) []string {
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "keelson",
+		Version:       ownVersion(),
 		Short:         "Tell what GitOps will do before it does it",
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -86,5 +87,6 @@ func newRoot() *cobra.Command {
 	root.AddCommand(projectCommands()...)
 	root.AddCommand(manifestCommands()...)
 	root.AddCommand(clusterCommands()...)
+	registerCompletions(root)
 	return root
 }

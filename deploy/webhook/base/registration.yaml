@@ -21,13 +21,10 @@ webhooks:
         operations: [CREATE, UPDATE, DELETE]
     # The API server decides these itself, so controllers never wait for the webhook.
     matchConditions:
-      # kubectl scale names no field manager, so the webhook sorts those writes.
       - name: by-a-person
         expression: >-
           !request.userInfo.username.matches('^system:(serviceaccount:|node:|kube-|apiserver)')
           || request.?options.?fieldManager.orValue('').startsWith('kubectl')
-          || request.?subResource.orValue('') == 'scale'
-          && !request.userInfo.username.matches('^system:(serviceaccount:kube-system:|kube-)')
       - name: can-be-in-git
         expression: >-
           !(request.resource.group in ['authentication.k8s.io', 'authorization.k8s.io', 'coordination.k8s.io', 'events.k8s.io'])

@@ -27,7 +27,7 @@ func (r *release) chart(ctx context.Context) *helm.Chart {
 		return nil
 	}
 	chart, err := r.helm.Open(p)
-	if lacking, ok := errors.AsType[lackingDependency](err); ok {
+	if lacking, ok := errors.AsType[dependencyError](err); ok {
 		if lacking.why.Failure != "" {
 			lacking.why.Failure = err.Error()
 		}

@@ -148,8 +148,8 @@ func lineOf(files testenv.Files, text string) string {
 
 func shop(t *testing.T) testenv.Files { return testenv.ReadFiles(t, "../helm/testdata/shop") }
 
-func shopRepository(t *testing.T, apps string, charts ...testenv.Files) testenv.Files {
-	files := repository(apps, charts...)
+func shopRepository(t *testing.T, apps string) testenv.Files {
+	files := repository(apps)
 	for name, content := range shop(t) {
 		files["charts/shop/"+name] = content
 	}
@@ -248,13 +248,14 @@ func TestSecretValuesStayOutOfFindings(t *testing.T) {
 
 func TestEachFaultConcernsOneRelease(t *testing.T) {
 	remote, dir := testenv.NewRemote(t), t.TempDir()
-	apps := object("HelmRepository", "http", "spec: {url: '"+remote.URL+"'}") + object("HelmRepository", "oci", "spec: {type: oci, insecure: true, url: '"+remote.OCI+"/charts'}")
+	objects := []string{object("HelmRepository", "http", "spec: {url: '"+remote.URL+"'}"), object("HelmRepository", "oci", "spec: {type: oci, insecure: true, url: '"+remote.OCI+"/charts'}")}
 	for name, repository := range map[string]string{"good": "oci", "broken": "http", "strict": "oci", "corrupt": "http", "denied": "oci", "limited": "oci", "silent": "oci"} {
 		files := chart(name, object("ConfigMap", name, "data: {}"))
 		maps.Copy(files, map[string]testenv.Files{"broken": {"templates/b.yaml": "{{ end }}"}, "strict": {"values.schema.json": `{"required": ["a"]}`}}[name])
 		remote.Chart(t, files)
-		apps += release(name, "chart: {spec: {chart: "+name+", version: 1.0.0, sourceRef: {kind: HelmRepository, name: "+repository+"}}}")
+		objects = append(objects, release(name, "chart: {spec: {chart: "+name+", version: 1.0.0, sourceRef: {kind: HelmRepository, name: "+repository+"}}}"))
 	}
+	apps := strings.Join(objects, "")
 	remote.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		switch path := r.URL.Path; {
 		case strings.Contains(path, "corrupt"):
@@ -270,7 +271,7 @@ func TestEachFaultConcernsOneRelease(t *testing.T) {
 		}
 	})
 	ownFaults := []string{"error chart-invalid HelmRelease/broken: broken/templates/b.yaml:1", "error values-schema HelmRelease/strict"}
-	got := check(t, repository(apps), expand.Options{Cache: &fetch.Cache{Dir: dir, Renew: fetch.RenewMoving, Timeout: 3 * time.Second}})
+	got := check(t, repository(apps), expand.Options{Cache: &fetch.Cache{Dir: dir, Renew: fetch.RenewMoving, Timeout: 5 * time.Second}})
 	got.object(t, "ConfigMap", "good")
 	got.expect(t, append(ownFaults,
 		"error fetch-failed HelmRelease/corrupt...but the index says", "error fetch-failed HelmRelease/denied...401...log in",

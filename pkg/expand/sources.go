@@ -183,15 +183,15 @@ func (s *sources) inRepository(id manifest.ID, url, name, version string, insecu
 	return p, why
 }
 
-// lackingDependency is the error for a dependency that is not at hand.
-type lackingDependency struct{ why source.Unavailable }
+// dependencyError is the error for a dependency that is not at hand.
+type dependencyError struct{ why source.Unavailable }
 
-func (l lackingDependency) Error() string { return cmp.Or(l.why.Failure, "it has not been fetched") }
+func (l dependencyError) Error() string { return cmp.Or(l.why.Failure, "it has not been fetched") }
 
 func (s *sources) dependency(repository, name, version string) (helm.Package, error) {
 	p, why := s.inRepository(manifest.ID{}, repository, name, version, false)
 	if p.Files == nil {
-		return p, lackingDependency{why}
+		return p, dependencyError{why}
 	}
 	return p, nil
 }

@@ -6,6 +6,7 @@ import (
 	"compress/gzip"
 	"context"
 	"errors"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -33,8 +34,8 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func chart(name, version string) testenv.Files {
-	return testenv.Files{"Chart.yaml": "{apiVersion: v2, name: " + name + ", version: " + version + "}"}
+func webChart(version string) testenv.Files {
+	return testenv.Files{"Chart.yaml": "{apiVersion: v2, name: web, version: " + version + "}"}
 }
 
 func source(t *testing.T, kind, spec string) fetch.Request {
@@ -77,12 +78,12 @@ func entries(dir string) []string {
 func TestChartVersions(t *testing.T) {
 	remote := testenv.NewRemote(t)
 	for _, version := range []string{"1.2.0", "1.10.0", "1.9.0+build.1", "2.0.0", "3.0.0-rc.1"} {
-		remote.Chart(t, chart("web", version))
+		remote.Chart(t, webChart(version))
 	}
 	for _, repository := range []string{remote.URL, remote.URL + "/", remote.OCI + "/charts"} {
 		cache := &fetch.Cache{Dir: t.TempDir()}
 		for asked, want := range map[string]string{"": "2.0.0", "1.x": "1.10.0", "1.2.0": "1.2.0", "1.9.0+build.1": "1.9.0+build.1", ">=0.0.0-0": "3.0.0-rc.1"} {
-			if got := read(t, cache, fetch.Chart(repository, "web", asked, true), "web/Chart.yaml"); got != chart("web", want)["Chart.yaml"] {
+			if got := read(t, cache, fetch.Chart(repository, "web", asked, true), "web/Chart.yaml"); got != webChart(want)["Chart.yaml"] {
 				t.Errorf("%s %q: got %s", repository, asked, got)
 			}
 		}
@@ -170,12 +171,12 @@ func TestBaseThatMayBeAFileOrAFolder(t *testing.T) {
 
 func TestRenewal(t *testing.T) {
 	remote, dir := testenv.NewRemote(t), t.TempDir()
-	remote.Chart(t, chart("web", "1.0.0"))
+	remote.Chart(t, webChart("1.0.0"))
 	exact, ranged := fetch.Chart(remote.URL, "web", "1.0.0", false), fetch.Chart(remote.URL, "web", "1.x", false)
 	for _, request := range []fetch.Request{exact, ranged} {
 		read(t, &fetch.Cache{Dir: dir}, request, "web/Chart.yaml")
 	}
-	remote.Chart(t, chart("web", "1.1.0"))
+	remote.Chart(t, webChart("1.1.0"))
 	for _, c := range []struct {
 		renew    fetch.Renewal
 		request  fetch.Request
@@ -209,9 +210,7 @@ func rewrite(change func([]byte) []byte) testenv.Interceptor {
 		if bytes.HasPrefix(body, []byte{0x1f, 0x8b}) {
 			body = change(body)
 		}
-		for name, values := range answer.Header() {
-			w.Header()[name] = values
-		}
+		maps.Copy(w.Header(), answer.Header())
 		w.WriteHeader(answer.Code)
 		_, _ = w.Write(body)
 	}
@@ -234,7 +233,7 @@ func TestFaultsLeaveTheCacheSound(t *testing.T) {
 			t.Run(name+" "+protocol, func(t *testing.T) {
 				t.Parallel()
 				remote, dir := testenv.NewRemote(t), t.TempDir()
-				remote.Chart(t, chart("web", "1.0.0"))
+				remote.Chart(t, webChart("1.0.0"))
 				remote.Commit(t, "web", testenv.Files{"web/Chart.yaml": "in Git"})
 				request := map[string]fetch.Request{
 					"http": fetch.Chart(remote.URL, "web", "1.0.0", false),
@@ -268,7 +267,7 @@ func waitAWhile(r *http.Request) {
 
 func TestPassingFaultsAreRetried(t *testing.T) {
 	remote := testenv.NewRemote(t)
-	remote.Chart(t, chart("web", "1.0.0"))
+	remote.Chart(t, webChart("1.0.0"))
 	for _, repository := range []string{remote.URL, remote.OCI + "/charts"} {
 		var refused atomic.Bool
 		remote.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
@@ -315,7 +314,7 @@ func archive(t *testing.T, headers ...tar.Header) []byte {
 }
 
 func TestBadArchives(t *testing.T) {
-	whole := chart("web", "1.0.0").Archive(t, "web")
+	whole := webChart("1.0.0").Archive(t, "web")
 	for want, data := range map[string][]byte{
 		`"../up", which is outside`:  archive(t, tar.Header{Name: "../up"}),
 		`"/top", which is outside`:   archive(t, tar.Header{Name: "/top"}),
@@ -345,7 +344,7 @@ func TestLinksInArchivesVanish(t *testing.T) {
 
 func TestConcurrentRunsAndDamagedEntries(t *testing.T) {
 	remote, dir := testenv.NewRemote(t), t.TempDir()
-	remote.Chart(t, chart("web", "1.0.0"))
+	remote.Chart(t, webChart("1.0.0"))
 	request := fetch.Chart(remote.URL, "web", "1.0.0", false)
 	var runs sync.WaitGroup
 	for range 8 {
@@ -382,7 +381,7 @@ func requirePassword(w http.ResponseWriter, r *http.Request, next http.Handler) 
 
 func TestUsualCredentials(t *testing.T) {
 	remote := testenv.NewRemote(t)
-	remote.Chart(t, chart("web", "1.0.0"))
+	remote.Chart(t, webChart("1.0.0"))
 	remote.Commit(t, "web", testenv.Files{"web/Chart.yaml": "in Git"})
 	remote.Intercept(requirePassword)
 	logins := `{"auths": {"` + strings.TrimPrefix(remote.OCI, "oci://") + `": {"auth": "bWU6b3Blbg=="}}}`
@@ -412,7 +411,7 @@ func TestUsualCredentials(t *testing.T) {
 
 func TestPasswordStaysWithItsRepository(t *testing.T) {
 	index, mirror, home := testenv.NewRemote(t), testenv.NewRemote(t), t.TempDir()
-	mirror.Chart(t, chart("web", "1.0.0"))
+	mirror.Chart(t, webChart("1.0.0"))
 	index.Serve(t, testenv.Files{"index.yaml": "entries: {web: [{version: 1.0.0, urls: ['" + mirror.URL + "/web-1.0.0.tgz']}]}"})
 	index.Intercept(requirePassword)
 	mirror.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {

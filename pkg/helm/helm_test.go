@@ -53,13 +53,13 @@ func render(t *testing.T, files testenv.Files, spec string) *helm.Output {
 
 // printing makes a chart whose one ConfigMap holds what each template gives.
 func printing(templates ...string) testenv.Files {
-	text := "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: out}\ndata:\n"
-	var defined string
+	var text, defined strings.Builder
+	text.WriteString("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: out}\ndata:\n")
 	for i, template := range templates {
-		defined += fmt.Sprintf(`{{ define "t%d" }}%s{{ end }}`, i, template)
-		text += fmt.Sprintf("  t%d: {{ include \"t%[1]d\" . | toJson }}\n", i)
+		fmt.Fprintf(&defined, `{{ define "t%d" }}%s{{ end }}`, i, template)
+		fmt.Fprintf(&text, "  t%d: {{ include \"t%[1]d\" . | toJson }}\n", i)
 	}
-	return testenv.Files{"templates/out.yaml": text, "templates/_all.tpl": defined}
+	return testenv.Files{"templates/out.yaml": text.String(), "templates/_all.tpl": defined.String()}
 }
 
 func printed(t *testing.T, out *helm.Output) manifest.Object {

@@ -209,14 +209,14 @@ func installedObjects(t *testing.T, lab *testenv.Lab, release manifest.Object) m
 	if err := json.NewDecoder(unzipped).Decode(&record); err != nil {
 		t.Fatal(err)
 	}
-	yaml := record.Text("manifest")
+	parts := []string{record.Text("manifest")}
 	for _, hook := range record.Maps("hooks") {
 		if slices.Contains(hook.Texts("events"), "pre-install") {
-			yaml += "\n---\n" + hook.Text("manifest")
+			parts = append(parts, hook.Text("manifest"))
 		}
 	}
 	objects := map[string]manifest.Object{}
-	for _, object := range testenv.Objects(t, yaml) {
+	for _, object := range testenv.Objects(t, strings.Join(parts, "\n---\n")) {
 		objects[object.Kind()+"/"+object.Name()] = object
 	}
 	return objects

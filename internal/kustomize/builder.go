@@ -53,7 +53,7 @@ func (b *Builder[T]) Build(artifact *source.Artifact, spec Spec) *Build[T] {
 		if bundle.failed || bundle.skipped {
 			return &Build[T]{Bundle: bundle}
 		}
-		out := b.byContent.Get(bundle.digest(), func() output[T] {
+		out := b.byContent.Get(bundle.Digest(), func() output[T] {
 			objects, err := run(bundle.contents(), bundle.top.dir, bundle.ownSchema)
 			kept := make([]T, len(objects))
 			for i, object := range objects {
@@ -70,6 +70,9 @@ func (b *Builder[T]) Build(artifact *source.Artifact, spec Spec) *Build[T] {
 
 // Whole reports whether the build gave all its objects.
 func (b *Bundle) Whole() bool { return !b.failed && !b.skipped && !b.partial }
+
+// LacksOnlyRemote reports whether the build gave all its objects but those of remote resources.
+func (b *Bundle) LacksOnlyRemote() bool { return b.partial && !b.failed && !b.skipped }
 
 // Findings says what failed or was left out.
 func (b *Bundle) Findings(t Tracer) []finding.Finding {

@@ -154,9 +154,9 @@ func encode(k types.Kustomization) []byte {
 	return data
 }
 
-// digest covers the bundle's files under names relative to its folder, so equal
+// Digest covers the bundle's files under names relative to its folder, so equal
 // folders share a build wherever they lie, and in whichever revision.
-func (b *Bundle) digest() manifest.Digest {
+func (b *Bundle) Digest() manifest.Digest {
 	var parts []any
 	for _, name := range slices.Sorted(maps.Keys(b.files)) {
 		relative, _ := filepath.Rel(b.top.dir, name) // both are relative to the same top

@@ -2,6 +2,8 @@ package fleet
 
 import (
 	"bytes"
+	"errors"
+	"io/fs"
 	"path"
 	"slices"
 
@@ -14,42 +16,60 @@ import (
 
 // committed is a cluster's output folder in one tree.
 type committed struct {
-	// file is keelson's own file, and data its content, or nil if it is absent.
+	// file is the name of keelson's own file, which may be absent.
 	file string
-	data []byte
 	// others has the objects of the other files that Flux applies from there.
 	others []*render.Object
-	broken bool
+	// faults has a finding for each file that cannot be read.
+	faults []finding.Finding
 }
 
-func (f *Fleet) committed(cluster string) committed {
+func (f *Fleet) committed(cluster string) *committed {
 	dir := f.Generator.Project().OutputDir()
-	c := committed{file: path.Join(dir, cluster, output.FileName)}
+	c := &committed{file: path.Join(dir, cluster, output.FileName)}
 	files, err := output.Files(f.Tree, dir, cluster)
-	c.broken = err != nil
+	c.note(dir, err)
 	for _, file := range files {
-		switch {
-		case file == c.file:
-			content, err := f.Tree.Read(file)
-			c.data, c.broken = content.Data, c.broken || err != nil
-		case !source.Within(path.Join(dir, cluster, fluxSystem), file):
+		if file != c.file && !source.Within(path.Join(dir, cluster, fluxSystem), file) {
 			c.others = append(c.others, c.read(f.Tree, file)...)
 		}
 	}
 	return c
 }
 
+func (c *committed) note(file string, err error) {
+	if err != nil {
+		c.faults = append(c.faults, finding.FromError(file, err))
+	}
+}
+
+// content gives keelson's own file in a tree, or nil.
+func (c *committed) content(tree *source.Tree) []byte {
+	content, err := tree.Read(c.file)
+	if !errors.Is(err, fs.ErrNotExist) {
+		c.note(c.file, err)
+	}
+	return content.Data
+}
+
 func (c *committed) read(tree *source.Tree, file string) []*render.Object {
 	docs, err := tree.Documents(file)
-	c.broken = c.broken || err != nil
+	c.note(file, err)
 	var objects []*render.Object
 	for _, doc := range docs {
 		object, err := render.FromDocument(doc)
-		if c.broken = c.broken || err != nil; err == nil && object.Ref.Name != "" {
+		if c.note(file, err); err == nil && object.Ref.Name != "" {
 			objects = append(objects, object)
 		}
 	}
 	return objects
+}
+
+// addTo adds to what a cluster is given the other files of its output folder.
+func (c *committed) addTo(s Start) Start {
+	s.Given, s.Before = append(s.Given, c.others...), append(slices.Clip(s.Before), c.faults...)
+	s.Partial = s.Partial || len(c.faults) > 0
+	return s
 }
 
 // deployed gives a cluster as Git says that it was deployed.
@@ -57,19 +77,17 @@ func (f *Fleet) deployed(c Cluster) *Cluster {
 	if c.Definition == nil {
 		return &c
 	}
-	start := c.Start
 	c.Start = func() Start {
-		s, out := start(), f.committed(c.Name)
-		switch {
-		case out.data != nil && !output.Holds(out.data, s.Generated):
+		s, out := f.startGenerated(f.Tree, c.Definition), f.committed(c.Name)
+		switch data := out.content(f.Tree); {
+		case data != nil && !output.Holds(data, s.Generated):
 			s.Given, s.Partial = append([]*render.Object{}, out.read(f.Tree, out.file)...), false
-		case out.data == nil && slices.ContainsFunc(out.others, func(o *render.Object) bool { return sameIn(s.Given, o) }):
+		case data == nil && slices.ContainsFunc(out.others, func(o *render.Object) bool { return sameIn(s.Given, o) }):
 			s.Given, s.Partial = []*render.Object{}, false // another generator's output
-		case out.data == nil:
+		case data == nil:
 			s.Unproven = !f.Generator.Project().DeclaresDialect()
 		}
-		s.Given, s.Partial = append(s.Given, out.others...), s.Partial || out.broken
-		return s
+		return out.addTo(s)
 	}
 	return &c
 }
@@ -84,12 +102,11 @@ func (r *Revisions) proposed(c Cluster) *Cluster {
 	if c.Definition == nil {
 		return &c
 	}
-	start := c.Start
 	c.Start = func() Start {
-		s, out := start(), r.Head.committed(c.Name)
-		earlier, _ := r.Base.Tree.Read(out.file) // it may be absent
-		stale := out.data == nil && earlier.Data != nil
-		if out.data != nil && !output.Holds(out.data, s.Generated) {
+		s, out := r.Head.startGenerated(r.Head.Tree, c.Definition), r.Head.committed(c.Name)
+		earlier, data := out.content(r.Base.Tree), out.content(r.Head.Tree)
+		stale := data == nil && earlier != nil
+		if data != nil && !output.Holds(data, s.Generated) {
 			stale = !adoptTag(s.Given, out.read(r.Head.Tree, out.file))
 		}
 		if stale && !s.Partial {
@@ -98,13 +115,12 @@ func (r *Revisions) proposed(c Cluster) *Cluster {
 				Message: "the committed output is not what the project gives, and this plan follows the project", Hint: "run keelson generate",
 			}
 			// Flux applies the file. If it was edited, the plan would pass over that edit.
-			if !bytes.Equal(earlier.Data, out.data) {
+			if !bytes.Equal(earlier, data) {
 				f.Severity = finding.Error
 			}
 			s.Before = append(s.Before, f)
 		}
-		s.Given, s.Partial = append(s.Given, out.others...), s.Partial || out.broken
-		return s
+		return out.addTo(s)
 	}
 	return &c
 }

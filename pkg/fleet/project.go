@@ -60,7 +60,7 @@ func (f *Fleet) take(tree *source.Tree, p *project.Project) error {
 		}
 		f.Clusters = append(f.Clusters, Cluster{
 			Name: c.Name(), Kubernetes: cmp.Or(f.opts.Kubernetes, own, schema.Newest()), Definition: c,
-			Start: func() Start { return f.startGenerated(tree, c) },
+			Start: func() Start { return f.committed(c.Name()).addTo(f.startGenerated(tree, c)) },
 		})
 	}
 	return nil

@@ -47,7 +47,7 @@ func (c *comparison) followOwner(owner, now *render.Owner) {
 		switch {
 		case later != nil && later.Owner == now:
 			c.followUpdate(object, later)
-		case now.State != render.Whole:
+		case !showsAbsence(now, owner):
 		case later != nil:
 			c.release(object, fmt.Sprintf("it moves from %s to %s, and the first may prune it before the second takes it over", owner.ID(), later.Owner.ID()), c.pruneShield(object, now))
 		default:

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/keelson/keelson/pkg/fleet"
 	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/render"
@@ -58,10 +60,28 @@ func (s side) find(k key, like *render.Owner) *render.Object {
 func (s side) hides(owner *render.Owner) bool {
 	for ; owner != nil; owner = owner.Parent() {
 		if own := s.owners[ownerKey(owner)]; own != nil {
-			return own.State != render.Whole
+			return !showsAbsence(own, owner)
 		}
 	}
 	return false
+}
+
+// showsAbsence reports whether an object of other that the owner lacks is sure
+// not to be among its objects. Equal remote resources cannot hide one.
+func showsAbsence(owner, other *render.Owner) bool {
+	return owner.State == render.Whole || owner.State == render.Incomplete && owner.LacksOnlyRemote && sameLacks(owner, other)
+}
+
+func sameLacks(a, b *render.Owner) bool {
+	lacks := func(owner *render.Owner) (messages []string) {
+		for _, f := range owner.Findings {
+			if f.Unchecked > 0 && f.Code != render.Encrypted {
+				messages = append(messages, f.Message)
+			}
+		}
+		return messages
+	}
+	return slices.Equal(lacks(a), lacks(b))
 }
 
 // definitions gives the CRDs of each revision, by the cluster that they are in.

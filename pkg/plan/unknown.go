@@ -20,9 +20,9 @@ func (c *comparison) describeUnknown() {
 		case earlier != nil && earlier.State == render.Incomplete && now.State == render.Incomplete && sameInputs(earlier, now):
 			quiet++
 		case now.State != render.Whole:
-			c.unknown(now, "it is not rendered at the head")
+			c.unknown(now, "it is not rendered in full at the head")
 		default:
-			c.unknown(earlier, "it is not rendered at the base")
+			c.unknown(earlier, "it is not rendered in full at the base")
 		}
 	}
 	for _, owner := range c.base.all {
@@ -58,14 +58,11 @@ func whyNotRendered(owner *render.Owner) string {
 	return cmp.Or(f.Hint, f.Message)
 }
 
-// sameInputs reports whether an owner is declared alike, reads alike and lacks alike at both revisions.
+// sameInputs reports whether nothing differs that the unrendered part of an owner could depend on.
 func sameInputs(a, b *render.Owner) bool {
-	return a.Digest == b.Digest && sameReading(a, b) &&
-		slices.EqualFunc(a.Findings, b.Findings, func(x, y finding.Finding) bool { return x.Message == y.Message })
-}
-
-func sameReading(a, b *render.Owner) bool {
-	return slices.EqualFunc(a.Inputs, b.Inputs, func(x, y *render.Content) bool { return x.Digest == y.Digest })
+	return a.Digest == b.Digest && a.Built == b.Built && sameLacks(a, b) &&
+		slices.EqualFunc(a.Inputs, b.Inputs, func(x, y *render.Content) bool { return x.Digest == y.Digest }) &&
+		slices.EqualFunc(a.Objects, b.Objects, func(x, y *render.Object) bool { return x.Digest == y.Digest })
 }
 
 // hiddenChange reports whether an object that renders alike may still change,

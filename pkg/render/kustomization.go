@@ -46,6 +46,9 @@ func (r *Renderer) kustomization(ctx context.Context, view *View, owner *Owner, 
 	if k.build = r.builder.Build(artifact, spec); k.build.LacksRemotes() && r.opts.Sources != nil {
 		spec.Remotes = r.opts.Sources.Remote
 		k.build = r.builder.Build(artifact, spec)
+		if !k.build.Whole() {
+			owner.LacksOnlyRemote, owner.Built = k.build.LacksOnlyRemote(), k.build.Digest()
+		}
 	}
 	for _, f := range k.build.Findings(k.tracer()) {
 		if f.Severity == finding.Error {

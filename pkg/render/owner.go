@@ -32,10 +32,14 @@ type Owner struct {
 	// to. Each is "" for the cluster being rendered, or names the kubeconfig of another.
 	Home, Target string
 	State        State
-	Objects      []*Object
-	Findings     []finding.Finding
+	// LacksOnlyRemote says that an Incomplete owner has all its objects but those of remote resources.
+	LacksOnlyRemote bool
+	Objects         []*Object
+	Findings        []finding.Finding
 	// Inputs holds the other objects that its controller reads, such as its source.
 	Inputs []*Content
+	// Built covers the files of an Incomplete Kustomization, whose patches may be aimed at what is lacking.
+	Built manifest.Digest
 	// Secrets holds the values from Secrets that were substituted into Objects.
 	Secrets []string
 
@@ -46,7 +50,7 @@ type Owner struct {
 func (o *Owner) ID() manifest.ID { return o.Ref.ID() }
 
 // Parent is the owner that applies this one, or nil for a root.
-func (o *Owner) Parent() *Owner { return o.Object.Owner }
+func (o *Owner) Parent() *Owner { return o.Owner }
 
 // Spec returns the owner's spec.
 func (o *Owner) Spec() manifest.Object { return o.Data.Map("spec") }

@@ -46,15 +46,11 @@ func (f *guardFlags) kubectl(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	c, err := f.connect()
+	c, err := f.connect(cmd)
 	if err != nil {
 		return err
 	}
-	gatherer, done, err := f.gatherer(cmd, c.recorder)
-	if err != nil {
-		return err
-	}
-	defer done()
+	defer c.close()
 	if f.save != "" {
 		if err := os.Mkdir(f.save, 0o700); err != nil {
 			return fmt.Errorf("cannot save the evidence: %w", err)
@@ -70,7 +66,7 @@ func (f *guardFlags) kubectl(cmd *cobra.Command, args []string) error {
 		run.out = cmd.OutOrStdout()
 	}
 	outcome, err := proxy.Run(cmd.Context(), child, proxy.Options{
-		Config: c.config, Namespace: c.namespace, Gatherer: gatherer, Review: run.review, DryRun: f.dryRun,
+		Config: c.config, Namespace: c.namespace, Gatherer: c.gatherer, Review: run.review, DryRun: f.dryRun,
 	})
 	if err = cmp.Or(err, run.err); err != nil {
 		return err

@@ -27,9 +27,11 @@ type connection struct {
 	namespace string
 	cluster   *evidence.Cluster
 	recorder  *evidence.Recorder
+	gatherer  *evidence.Gatherer
+	close     func()
 }
 
-func (f *guardFlags) connect() (c connection, err error) {
+func (f *guardFlags) connect(cmd *cobra.Command) (c connection, err error) {
 	// client-go logs each failure that it also returns.
 	klog.SetLogger(klog.New(nil))
 	loader := f.kube.ToRawKubeConfigLoader()
@@ -41,8 +43,11 @@ func (f *guardFlags) connect() (c connection, err error) {
 	if c.namespace, _, err = loader.Namespace(); err != nil {
 		return c, err
 	}
-	c.cluster, err = evidence.NewCluster(c.config)
+	if c.cluster, err = evidence.NewCluster(c.config); err != nil {
+		return c, err
+	}
 	c.recorder = &evidence.Recorder{Reader: c.cluster}
+	c.gatherer, c.close, err = f.gatherer(cmd, c.recorder)
 	return c, err
 }
 
@@ -53,15 +58,11 @@ func (f *guardFlags) live(cmd *cobra.Command, args []string) error {
 	if _, err := f.edit.Described(); err != nil {
 		return err
 	}
-	c, err := f.connect()
+	c, err := f.connect(cmd)
 	if err != nil {
 		return err
 	}
-	gatherer, done, err := f.gatherer(cmd, c.recorder)
-	if err != nil {
-		return err
-	}
-	defer done()
+	defer c.close()
 	at, err := f.resolve(args[0], c.namespace)
 	if err != nil {
 		return explained(err, false)
@@ -71,7 +72,7 @@ func (f *guardFlags) live(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return explained(err, at.Plural == "secrets")
 	}
-	found := gatherer.Gather(cmd.Context(), change)
+	found := c.gatherer.Gather(cmd.Context(), change)
 	if err := cmd.Context().Err(); err != nil {
 		return err
 	}

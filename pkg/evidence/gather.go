@@ -110,7 +110,7 @@ func (r *run) evidence(object manifest.Object, created bool, depth int) guard.Ev
 	held := slices.ContainsFunc(candidates, holds)
 	for _, c := range candidates {
 		// Controllers copy their parents' labels and annotations, and owners leave theirs behind.
-		if holds(c) || c.unreadable() || !held && !controlled {
+		if holds(c) || c.unreadable() || !held && !controlled && (e.Gap == nil || c.gone) {
 			e.Owners = append(e.Owners, c.Owner)
 		}
 	}

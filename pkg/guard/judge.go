@@ -2,7 +2,6 @@ package guard
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/keelson/keelson/pkg/manifest"
 )
@@ -307,8 +306,7 @@ func (t *trial) described(w Write, results []Result) Result {
 		if span.err != nil {
 			one = unknown("The path cannot be used: " + span.err.Error() + ".")
 		} else if one.Outcome == Undone && slices.ContainsFunc(each, func(r Result) bool { return r.Outcome == Stays }) {
-			one = unknown("It depends on the entry: the source declares " + text + " for some, which are undone " +
-				strings.SplitN(one.When, ",", 2)[0] + ", and not for others.")
+			one = unknown("It depends on the entry: the source declares " + text + " for some, which are undone, and not for others.")
 		}
 		if one.Worse(result) || one.Level == None && result.Level == None {
 			result = one

@@ -28,10 +28,10 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/httpstream"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/streaming/pkg/httpstream"
 
 	"github.com/keelson/keelson/pkg/advice"
 	"github.com/keelson/keelson/pkg/evidence"
@@ -208,7 +208,7 @@ func (p *proxy) note(r *request, err error) {
 	case !r.mutates() && (r.IsResourceRequest || why.Kind == advice.Unauthorized || p.outcome.Unreached):
 		p.lastRead = &why
 	case r.mutates() && (len(known) == 0 || known[len(known)-1].Raw != why.Raw):
-		p.outcome.Errors = append(known, why)
+		p.outcome.Errors = append(p.outcome.Errors, why)
 	}
 }
 

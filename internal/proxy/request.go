@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/httpstream"
 	"k8s.io/apimachinery/pkg/util/sets"
 	endpoints "k8s.io/apiserver/pkg/endpoints/request"
+	"k8s.io/streaming/pkg/httpstream"
 
 	"github.com/keelson/keelson/pkg/evidence"
 )
@@ -100,7 +100,7 @@ func (p *proxy) dryRun(r *request) (*answer, error) {
 	out.Header.Del("Proxy-Authorization")
 	out.Header.Del("Accept-Encoding")
 	out.Header.Set("Accept", "application/json")
-	response, err := p.transport.RoundTrip(out) //nolint:bodyclose // readAnswer closes it
+	response, err := p.transport.RoundTrip(out)
 	if err != nil {
 		return nil, err
 	}

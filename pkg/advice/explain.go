@@ -48,14 +48,11 @@ func Explain(err error, options Options) Advice {
 			continue
 		}
 		a := Advice{Kind: rule.kind, Raw: err.Error(), Fields: p.fields(rule)}
-		switch rule.kind {
-		case Forbidden:
+		if rule.kind == Forbidden {
 			a.Grant = grantIn(p.text)
 			found = a.Grant.String()
-		case AlreadyExists:
-			if options.NoApply {
-				rule.suggestion = "Choose another name, or leave this object out if it is the one that you wanted."
-			}
+		} else if rule.kind == AlreadyExists && options.NoApply {
+			rule.suggestion = "Choose another name, or leave this object out if it is the one that you wanted."
 		}
 		words := strings.NewReplacer("{name}", around(" ", found, ""), "{grant}", around(": ", found, ""),
 			"{fields}", around(": ", strings.Join(a.Fields, ", "), ""))

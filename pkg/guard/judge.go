@@ -181,7 +181,7 @@ func group(fields []field, results []Result) []Assessment {
 		}
 		paths := writes[n].Paths
 		if shown := f.path[:f.shown].String(); len(paths) == 0 || paths[len(paths)-1] != shown {
-			writes[n].Paths = append(paths, shown)
+			writes[n].Paths = append(writes[n].Paths, shown)
 		}
 	}
 	return writes

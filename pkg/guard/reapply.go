@@ -60,24 +60,28 @@ func overlayValue(s shape, base, declared any, clientSide bool) any {
 		return out
 	case []any:
 		list, _ := base.([]any)
-		out := slices.Clone(list)
-		for i, to := range s.entries(declared, list)[0] {
-			if to.id == "" || clientSide && s.custom {
-				return declared
-			}
-			if j := to.find(list); j >= 0 {
-				out[j] = overlayValue(s.child(to), list[j], declared[i], clientSide)
-			} else {
-				out = append(out, declared[i])
-			}
-		}
-		if out == nil {
-			return declared
-		}
-		return out
+		return overlayList(s, list, declared, clientSide)
 	default:
 		return declared
 	}
+}
+
+func overlayList(s shape, list, declared []any, clientSide bool) []any {
+	out := slices.Clone(list)
+	for i, to := range s.entries(declared, list)[0] {
+		if to.id == "" || clientSide && s.custom {
+			return declared
+		}
+		if j := to.find(list); j >= 0 {
+			out[j] = overlayValue(s.child(to), list[j], declared[i], clientSide)
+		} else {
+			out = append(out, declared[i])
+		}
+	}
+	if out == nil {
+		return declared
+	}
+	return out
 }
 
 // refusal gives the reason for a write that the source cannot be applied over.

@@ -79,15 +79,16 @@ func (t *trial) sourceRemedies() []Remedy {
 		}
 		r.Position, r.SetAt = source.Locate(p.at(source.Object))
 		_, declared := p.in(source.Object)
+		at := r.String()
 		switch {
 		case r.File == "":
 			r = Remedy{Text: t.sourceInWords()}
 		case r.SetAt.File != "":
-			r.Text = "Change the value at " + r.SetAt.String() + ", which sets " + r.Field + " in " + r.Position.String() + "."
+			r.Text = "Change the value at " + r.SetAt.String() + ", which sets " + r.Field + " in " + at + "."
 		case declared:
-			r.Text = "Change " + r.Field + " at " + r.Position.String() + "."
+			r.Text = "Change " + r.Field + " at " + at + "."
 		default:
-			r.Text = "Add " + r.Field + " at " + r.Position.String() + "."
+			r.Text = "Add " + r.Field + " at " + at + "."
 		}
 		if !slices.ContainsFunc(remedies, func(other Remedy) bool { return other.Text == r.Text }) {
 			remedies = append(remedies, r)

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -32,7 +34,7 @@ func BenchmarkGuard(b *testing.B) {
 		spec: {group: kustomize.toolkit.fluxcd.io, scope: Namespaced, names: {kind: Kustomization, plural: kustomizations},
 		versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`)
 	have := 0
-	for _, owners := range []int{10, 3000} {
+	for _, owners := range []int{10, 1000} {
 		err := parallel.Each(b.Context(), owners-have, func(i int) {
 			for _, object := range ownedDeployment(b, have+i) {
 				resource, err := cluster.Resource(object.Ref())
@@ -47,21 +49,32 @@ func BenchmarkGuard(b *testing.B) {
 		if have = owners; err != nil || b.Failed() {
 			b.Fatal(err)
 		}
-		measure := func(name, script string) {
-			b.Run(fmt.Sprintf("owners=%d/%s", owners, name), func(b *testing.B) {
-				fleetRun(b, ".", "sh", "-c", script, keelson, kubectl) // fills the cache of discovery
-				var total fleetCost
-				for b.Loop() {
-					total.add(fleetRun(b, ".", "sh", "-c", script, keelson, kubectl))
+		// The two take turns, so that a busy machine slows both alike.
+		compare := func(name, own, peer string) {
+			b.Run(fmt.Sprintf("%s/owners=%d", name, owners), func(b *testing.B) {
+				scripts := []string{own, peer}
+				if kubectl == "" {
+					scripts = scripts[:1]
 				}
-				total.report(b, 1/float64(b.N))
+				var cpu, wall [2]time.Duration
+				fleetRun(b, ".", "sh", "-c", strings.Join(scripts, "; "), keelson, kubectl) // fills the cache of discovery
+				for b.Loop() {
+					for i, script := range scripts {
+						start := time.Now()
+						cpu[i] += fleetRun(b, ".", "sh", "-c", script, keelson, kubectl).cpu
+						wall[i] += time.Since(start)
+					}
+				}
+				for i, who := range []string{"keelson", "kubectl"}[:len(scripts)] {
+					b.ReportMetric(cpu[i].Seconds()/float64(b.N), who+"-cpu-s")
+					b.ReportMetric(wall[i].Seconds()/float64(b.N), who+"-wall-s")
+				}
 			})
 		}
-		measure("verdict/keelson", `"$0" guard deployment/app1 --set spec.replicas=5; test $? = 1`)
+		compare("verdict", `"$0" guard deployment/app1 --set spec.replicas=5; test $? = 1`, `"$1" get deployment/app1`)
 		if kubectl != "" {
-			measure("get/kubectl", `"$1" get deployment/app1; test $? = 0`)
-			measure("scale/keelson", `"$0" guard --yes -- "$1" scale deployment/app2 --replicas=$$; test $? = 0`)
-			measure("scale/kubectl", `"$1" scale deployment/app2 --replicas=$$; test $? = 0`)
+			const scale = `"$1" scale deployment/app2 --replicas=$$`
+			compare("scale", `"$0" guard --yes -- `+scale, scale)
 		}
 	}
 }

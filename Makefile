@@ -22,6 +22,7 @@ e2e:
 lint:
 	go vet -tags e2e ./...
 	lint="$$($(TOOL) golangci-lint)" && "$$lint" run ./...
+	lint="$$($(TOOL) actionlint)" && "$$lint"
 
 # Archives and SHA256SUMS in dist/. VERSION defaults to what git describe says.
 release:

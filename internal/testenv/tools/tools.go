@@ -34,6 +34,7 @@ var programs = map[string]program{
 	"kube-controller-manager": {conda: "kubernetes-server", version: kubernetesVersion},
 	"kustomize":               {conda: "kustomize", version: "5.8.1", goPackage: "sigs.k8s.io/kustomize/kustomize/v5"},
 	"helm":                    {conda: "kubernetes-helm", version: "4.2.0", goPackage: "helm.sh/helm/v4/cmd/helm"},
+	"actionlint":              {conda: "actionlint", version: "1.7.12", goPackage: "github.com/rhysd/actionlint/cmd/actionlint"},
 	"golangci-lint":           {conda: "golangci-lint", version: "2.12.2", goPackage: "github.com/golangci/golangci-lint/v2/cmd/golangci-lint"},
 }
 

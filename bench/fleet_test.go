@@ -115,11 +115,15 @@ func fleetRun(b *testing.B, dir, program string, args ...string) fleetCost {
 	if err := cmd.Run(); err != nil {
 		b.Fatalf("%s: %v\n%s", cmd, err, &stderr)
 	}
-	peak := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
+	return costOf(cmd.ProcessState)
+}
+
+func costOf(process *os.ProcessState) fleetCost {
+	peak := process.SysUsage().(*syscall.Rusage).Maxrss
 	if runtime.GOOS != "darwin" {
 		peak *= 1024
 	}
-	return fleetCost{cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), peak}
+	return fleetCost{process.UserTime() + process.SystemTime(), peak}
 }
 
 // writeFleet makes a project in which every cluster deploys 100 templates of three kustomizations, with values of its own.

@@ -18,7 +18,7 @@ import (
 
 const versionVariable = "github.com/keelson/keelson/internal/cli.version"
 
-// notices gives the files that go beside the binary, by their names in the archive.
+// notices gives the files that go beside the binary.
 func notices() ([]entry, error) {
 	var entries []entry
 	for _, name := range []string{"LICENSE", "NOTICE", "README.md"} {

@@ -81,7 +81,7 @@ func TestInstallAndImportFromGit(t *testing.T) {
 
 	program := regexp.MustCompile("(?s)```go\n(.*?)```").FindStringSubmatch(mustRead(t, "../../docs/install.md"))[1]
 	wantParts(t, sh(t, dir, `printf %s "$PROGRAM" > main.go; go mod init example.com/importer; go get `+modulePath+"@"+commit+"; go mod tidy; cd fleet; go run ..",
-		append(env, "PROGRAM="+program)...), "2 objects, 0 errors")
+		append(env, "PROGRAM="+program)...), "4 objects, 0 errors")
 }
 
 // No container engine is at hand, so this runs the image's command without the image.

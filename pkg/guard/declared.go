@@ -153,6 +153,7 @@ func project(s shape, nodes []manifest.Object, before any) any {
 	if len(nodes) == 0 {
 		return nil
 	}
+	s.path = nil // nothing here reads it, and each step would copy it
 	switch value := before.(type) {
 	case map[string]any:
 		if s.atomic() {
@@ -160,8 +161,16 @@ func project(s shape, nodes []manifest.Object, before any) any {
 		}
 		out := map[string]any{}
 		for key, child := range value {
-			if part := project(s.key(key), below(nodes, "f:"+key), child); part != nil {
-				out[key] = part
+			holders := below(nodes, "f:"+key)
+			if len(holders) == 0 {
+				continue
+			}
+			switch child.(type) {
+			case map[string]any, []any: // only these need the cost of a shape
+				child = project(s.key(key), holders, child)
+			}
+			if child != nil {
+				out[key] = child
 			}
 		}
 		return out

@@ -51,7 +51,9 @@ func (d *differ) values(s shape, before, after any, shown int) {
 		keys := slices.AppendSeq(slices.Collect(maps.Keys(beforeMap)), maps.Keys(afterMap))
 		slices.Sort(keys)
 		for _, key := range slices.Compact(keys) {
-			d.values(s.key(key), beforeMap[key], afterMap[key], shown)
+			if !equal(beforeMap[key], afterMap[key]) { // a step costs more than the comparison
+				d.values(s.key(key), beforeMap[key], afterMap[key], shown)
+			}
 		}
 	case (wasList || before == nil) && (isList || after == nil) && len(beforeList)+len(afterList) > 0:
 		d.lists(s, beforeList, afterList, shown)

@@ -1,0 +1,38 @@
+package board
+
+import (
+	"context"
+
+	"github.com/keelson/keelson/pkg/fleet"
+	"github.com/keelson/keelson/pkg/plan"
+	"github.com/keelson/keelson/pkg/source"
+)
+
+// Plan compares the current files with a revision, from where that and HEAD parted.
+func (b *Board) Plan(ctx context.Context, base string) (*plan.Plan, error) {
+	git, err := source.OpenGit(ctx, b.dir)
+	if err != nil {
+		return nil, err
+	}
+	defer git.Close()
+	tree, err := git.Base(ctx, base, "HEAD")
+	if err != nil {
+		return nil, err
+	}
+	revisions, err := fleet.OpenRevisions(tree, b.current().tree, b.opts)
+	if err != nil {
+		return nil, err
+	}
+	return plan.Make(ctx, revisions, plan.Options{})
+}
+
+// Revisions lists the branches and tags that a plan may start from, the newest first.
+func (b *Board) Revisions(ctx context.Context) ([]string, error) {
+	git, err := source.OpenGit(ctx, b.dir)
+	if err != nil {
+		return nil, err
+	}
+	defer git.Close()
+	const most = 50
+	return git.Refs(ctx, most)
+}

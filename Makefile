@@ -21,6 +21,7 @@ e2e:
 
 lint:
 	go vet -tags e2e ./...
+	npx --yes --package typescript@5.9.3 tsc -p internal/server
 	lint="$$($(TOOL) golangci-lint)" && "$$lint" run ./...
 	lint="$$($(TOOL) actionlint)" && "$$lint"
 

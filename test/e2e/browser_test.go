@@ -10,13 +10,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/chromedp/chromedp"
-
-	"github.com/keelson/keelson/internal/testenv"
 )
 
 var screenshots = flag.String("screenshots", "", "folder to save pictures of the page in")
@@ -84,15 +83,15 @@ func (b *tab) eval(expression string) string {
 // until waits for an expression to give text that has all the parts.
 func (b *tab) until(expression string, parts ...string) {
 	b.t.Helper()
-	testenv.Eventually(b.t, func() error {
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
 		got := b.eval(expression)
-		for _, part := range parts {
-			if !strings.Contains(got, part) {
-				return fmt.Errorf("%s gives %q, without %q; the page says:\n%s", expression, got, part, b.eval("document.body.innerText"))
-			}
+		if !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(got, part) }) {
+			return
 		}
-		return nil
-	})
+		if time.Now().After(deadline) {
+			b.t.Fatalf("%s gives %q, want %q in it; the page says:\n%s", expression, got, parts, b.eval("document.body.innerText"))
+		}
+	}
 }
 
 func element(selector string) string { return fmt.Sprintf("document.querySelector(%q)", selector) }

@@ -26,16 +26,27 @@ func (b *tab) staysText(selector string) {
 	b.until(`document.querySelectorAll("img[onerror]").length === 0`, "true")
 }
 
+// commitAll makes a folder a Git repository, and returns its one commit.
+func commitAll(t *testing.T, dir string) string {
+	t.Helper()
+	var out []byte
+	for _, args := range []string{"init -q -b main", "add -A", "-c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit -qm first", "rev-parse HEAD"} {
+		var err error
+		if out, err = exec.Command("git", append([]string{"-C", dir}, strings.Fields(args)...)...).Output(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return strings.TrimSpace(string(out))
+}
+
 func TestPageShowsARepository(t *testing.T) {
 	t.Parallel()
 	dir := filepath.Join(t.TempDir(), "shop")
 	if err := os.CopyFS(dir, os.DirFS("../../examples/fleet")); err != nil {
 		t.Fatal(err)
 	}
+	commitAll(t, dir)
 	b := openPage(t, os.DevNull, dir)
-	for _, args := range []string{"init -q -b main", "add -A", "-c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit -qm first"} {
-		b.must(exec.Command("git", append([]string{"-C", dir}, strings.Fields(args)...)...).Run())
-	}
 	save := func(name, old, text string) {
 		data, _ := os.ReadFile(filepath.Join(dir, name))
 		b.must(os.WriteFile(filepath.Join(dir, name), []byte(strings.Replace(string(data), old, text, 1)), 0o666))
@@ -105,9 +116,9 @@ func TestPageShowsARepository(t *testing.T) {
 func TestPageGuardsLiveWrites(t *testing.T) {
 	t.Parallel()
 	lab := testenv.SharedLab(t)
-	namespace := lab.Namespace(t)
-	lab.Publish(t, namespace, "repo", testenv.Files{"web.yaml": `
-apiVersion: apps/v1
+	const namespace = "storefront"
+	lab.Apply(t, "{apiVersion: v1, kind: Namespace, metadata: {name: "+namespace+"}}")
+	files := testenv.Files{"apps/web.yaml": `apiVersion: apps/v1
 kind: Deployment
 metadata: {name: web, annotations: {note: "` + markup + `"}}
 spec:
@@ -117,13 +128,13 @@ spec:
   template:
     metadata: {labels: {app: web}}
     spec: {containers: [{name: app, image: "web:1.0"}]}
-`})
-	apps := lab.Apply(t, fmt.Sprintf(`
-apiVersion: kustomize.toolkit.fluxcd.io/v1
+`, "clusters/production/apps.yaml": `apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
-metadata: {name: apps, namespace: %s}
-spec: {interval: 1h, prune: true, targetNamespace: %[1]s, sourceRef: {kind: GitRepository, name: repo}}
-`, namespace))[0].Ref()
+metadata: {name: apps, namespace: storefront}
+spec: {interval: 1h, prune: true, path: ./apps, targetNamespace: storefront, sourceRef: {kind: GitRepository, name: repo}}
+`}
+	lab.Publish(t, namespace, "repo", files)
+	apps := lab.Apply(t, files["clusters/production/apps.yaml"])[0].Ref()
 	lab.WaitReady(t, apps)
 	web := manifest.Ref{APIVersion: "apps/v1", Kind: "Deployment", Namespace: namespace, Name: "web"}
 	want := func(image string, replicas int64) {
@@ -133,7 +144,12 @@ spec: {interval: 1h, prune: true, targetNamespace: %[1]s, sourceRef: {kind: GitR
 			t.Fatalf("want %s and %d replicas in %v", image, replicas, got["spec"])
 		}
 	}
-	b := openPage(t, lab.Kubeconfig, "--allow-writes")
+	dir := filepath.Join(t.TempDir(), "shop")
+	for name, text := range files {
+		writeGuardFile(t, dir, name, text)
+	}
+	lab.Patch(t, apps, manifest.Object{}.With("main@sha1:"+commitAll(t, dir), "status", "lastAppliedRevision"), "status")
+	b := openPage(t, lab.Kubeconfig, dir, "--allow-writes")
 	b.do(chromedp.Navigate(strings.Replace(b.link, "/#", "/live?namespace="+namespace+"#", 1)))
 	b.click(".picker a")
 	b.sees("main", "Managed by Flux Kustomization "+namespace+"/apps", "self-heal on")
@@ -149,7 +165,7 @@ spec: {interval: 1h, prune: true, targetNamespace: %[1]s, sourceRef: {kind: GitR
 	b.retype("textarea", "replicas: -1", "replicas: 2")
 	b.retype("textarea", "web:1.0", "web:2.0")
 	b.click("[name=review]")
-	b.sees("dialog", "will undo this change", "To make it last")
+	b.sees("dialog", "will undo this change", "To make it last", "apps/web.yaml:10")
 	b.sees("dialog .added", "image: web:2.0")
 	b.shoot("verdict")
 	b.until(element("[name=apply]")+".disabled", "true")

@@ -44,5 +44,6 @@ function align(a, b) {
 export function diff(before, after) {
   const lines = align(before.trimEnd().split("\n"), after.trimEnd().split("\n"));
   const near = (/** @type {number} */ i) => lines.slice(Math.max(i - context, 0), i + context + 1).some((line) => line.mark);
-  return lines.flatMap((line, i) => (near(i) ? line : i > 0 && near(i - 1) ? { text: "", label: "⋯", mark: "" } : []));
+  const last = lines.findLastIndex((line) => line.mark);
+  return lines.flatMap((line, i) => (near(i) ? line : i > 0 && i < last && near(i - 1) ? { text: "", label: "⋯", mark: "" } : []));
 }

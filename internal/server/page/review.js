@@ -22,7 +22,7 @@ export const gapList = (gaps) =>
 const remedyItem = ({ text, commands, setAt, fieldManager, ...at }, rejudge) =>
   h("li", {}, text,
     at.file && h("p", {}, h("code", {}, place(at)), setAt && ", set at ", setAt && h("code", {}, place(setAt))),
-    commands && h("pre", { class: "commands", tabindex: 0 }, commands.join("\n")),
+    commands && h("pre", { class: "commands" }, commands.join("\n")),
     fieldManager && h("p", {}, h("button", { onclick: () => rejudge(fieldManager) }, "Use that field manager")));
 
 /**

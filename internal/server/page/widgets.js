@@ -55,7 +55,7 @@ export const explanation = (advice) =>
   h("div", { class: "notice error", role: "alert" },
     h("strong", {}, advice.summary),
     advice.suggestion && h("p", {}, advice.suggestion),
-    advice.raw !== advice.summary && h("details", {}, h("summary", {}, "What the server said"), h("pre", {}, advice.raw)));
+    advice.raw !== advice.summary && h("details", { open: advice.raw.length < 300 }, h("summary", {}, "What the server said"), h("pre", {}, advice.raw)));
 
 /** @param {unknown} error */
 export function failure(error) {

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/keelson/keelson/internal/memo"
 	"github.com/keelson/keelson/pkg/finding"
@@ -24,6 +25,8 @@ type Repository struct {
 	options   fleet.Options
 	reader    Reader
 	revisions memo.Recent[string, *revision]
+	// failures is part of a revision's key, so that one is tried again after a git fetch.
+	failures atomic.Int64
 }
 
 // OpenRepository opens the checkout in dir for the cluster that reader reads.
@@ -55,8 +58,9 @@ func (r *Repository) Source(ctx context.Context, owner guard.Owner, id manifest.
 	if sync == nil {
 		return nil, err
 	}
-	rev := r.revisions.Get(commit, func() *revision { return r.open(ctx, commit) })
+	rev := r.revisions.Get(fmt.Sprint(commit, "#", r.failures.Load()), func() *revision { return r.open(ctx, commit) })
 	if rev.err != nil {
+		r.failures.Add(1)
 		return nil, rev.err
 	}
 	rendered, err := r.rendered(ctx, rev, sync)

@@ -36,7 +36,7 @@ func (f *guardFlags) connect(cmd *cobra.Command) (c connection, err error) {
 	klog.SetLogger(klog.New(nil))
 	loader := f.kube.ToRawKubeConfigLoader()
 	if c.config, err = loader.ClientConfig(); clientcmd.IsEmptyConfig(err) {
-		return c, errors.New("no cluster is configured: set KUBECONFIG, or give --kubeconfig")
+		return c, errNoCluster
 	} else if err != nil {
 		return c, err
 	}

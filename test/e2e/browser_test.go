@@ -113,6 +113,14 @@ func (b *tab) press(keys string) {
 	b.do(chromedp.KeyEvent(keys))
 }
 
+// search types into the field that a slash leads to. The driver sends the slash as text too, which a keyboard does not.
+func (b *tab) search(text string) {
+	b.t.Helper()
+	b.press("/")
+	b.eval("document.activeElement.select()")
+	b.press(text)
+}
+
 // retype selects some text of a field, and types over it.
 func (b *tab) retype(selector, old, text string) {
 	b.t.Helper()

@@ -82,7 +82,7 @@ func TestPageShowsARepository(t *testing.T) {
 	b.sees(".pane header", "3 objects")
 	b.click(".chip")
 	b.sees(".pane header", "16 objects")
-	b.press("/public_url")
+	b.search("public_url")
 	b.sees(".pane header", "1 object ")
 	b.sees(".code", "value: https://shop.example")
 
@@ -97,7 +97,7 @@ func TestPageShowsARepository(t *testing.T) {
 	b.press("5")
 	b.sees("main", "This change has 1 error", "spec.replicas", `"four"`)
 	b.shoot("plan")
-	b.press("/nowhere" + kb.Enter)
+	b.search("nowhere" + kb.Enter)
 	b.sees(".notice", `Unknown revision "nowhere"`)
 	b.do(chromedp.Evaluate[chromedp.Void]("history.back()"))
 	b.sees("main", "spec.replicas")

@@ -2,7 +2,6 @@ package server
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/keelson/keelson/internal/server/live"
 	"github.com/keelson/keelson/internal/testenv"
+	"github.com/keelson/keelson/pkg/guard"
 	"github.com/keelson/keelson/pkg/manifest"
 )
 
@@ -33,19 +33,8 @@ func serveNamespace(t *testing.T) namespace {
 	t.Helper()
 	cluster := testenv.Shared(t)
 	ownerKinds.Do(func() {
-		for _, kind := range [][3]string{
-			{"Kustomization", "kustomize.toolkit.fluxcd.io", "v1"}, {"HelmRelease", "helm.toolkit.fluxcd.io", "v2"}, {"Application", "argoproj.io", "v1alpha1"},
-		} {
-			cluster.Apply(t, fmt.Sprintf(`
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: %[1]ss.%[3]s}
-spec:
-  group: %[3]s
-  scope: Namespaced
-  names: {kind: %[2]s, plural: %[1]ss}
-  versions: [{name: %[4]s, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
-`, strings.ToLower(kind[0]), kind[0], kind[1], kind[2]))
+		for _, kind := range []guard.Kind{guard.Kustomization, guard.HelmRelease, guard.Application} {
+			cluster.ServeKind(t, kind.APIVersion(), string(kind), strings.ToLower(string(kind))+"s")
 		}
 	})
 	return namespace{serveCluster(t, cluster.Config, true), cluster, cluster.Namespace(t)}

@@ -3,7 +3,7 @@
 import { Refusal, post } from "./api.js";
 import { diff } from "./diff.js";
 import { fill, h } from "./dom.js";
-import { badge, code, describe, explanation, failure, place } from "./widgets.js";
+import { badge, code, describe, explanation, failure } from "./widgets.js";
 
 /** @import {Gap, Proposal, Remedy, Result, Review, Verdict} from "./types.js" */
 
@@ -19,10 +19,10 @@ export const gapList = (gaps) =>
  * @param {Remedy} remedy
  * @param {(fieldManager: string) => void} rejudge
  */
-const remedyItem = ({ text, commands, setAt, fieldManager, ...at }, rejudge) =>
+const remedyItem = ({ text, commands = [], fieldManager }, rejudge) =>
   h("li", {}, text,
-    at.file && h("p", {}, h("code", {}, place(at)), setAt && ", set at ", setAt && h("code", {}, place(setAt))),
-    commands && h("pre", { class: "commands" }, commands.join("\n")),
+    // Each word is kept whole, so that a line does not break inside a flag.
+    ...commands.map((command) => h("pre", { class: "command" }, ...command.split(" ").flatMap((word) => [h("span", {}, word), " "]))),
     fieldManager && h("p", {}, h("button", { onclick: () => rejudge(fieldManager) }, "Use that field manager")));
 
 /**

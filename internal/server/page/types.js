@@ -33,7 +33,7 @@
  * @typedef {{object: Ref, yaml: string, basis: string, replicas?: number, owners: Owner[], controller?: Ref, missing?: Gap[]}} LiveObject
  *
  * @typedef {{outcome: string, level: string, when?: string, reason?: string}} Result
- * @typedef {Position & {text: string, setAt?: Position, commands?: string[], fieldManager?: string}} Remedy
+ * @typedef {{text: string, commands?: string[], fieldManager?: string}} Remedy
  * @typedef {Result & {headline?: string, requiresAck: boolean, object: Ref, resourceVersion: string,
  *   writes: (Result & {paths?: string[]})[], remedies?: Remedy[], missing?: Gap[]}} Verdict
  * @typedef {{summary: string, suggestion?: string, raw: string}} Advice

@@ -5,7 +5,7 @@ TOOL := go run ./internal/testenv/tools/which
 
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
-.PHONY: build test e2e lint release
+.PHONY: build test e2e lint release bench
 
 build:
 	go build -o bin/keelson ./cmd/keelson
@@ -29,3 +29,7 @@ lint:
 release:
 	rm -rf dist
 	go run ./internal/release -version "$(VERSION)" $(PLATFORMS)
+
+# docs/performance.md lists the variables that name inputs and peers.
+bench:
+	go test ./bench -run '^$$' -bench '$(or $(BENCH),.)' -benchtime $(or $(TIMES),3)x -timeout 0

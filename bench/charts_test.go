@@ -23,37 +23,28 @@ import (
 // turn; without it, a chart of the tests is used. A NAME.yaml beside one holds its
 // values, in which $N is the release's number. RELEASES is their count, 100 by default.
 func BenchmarkCharts(b *testing.B) {
-	dir, keelson := b.TempDir(), filepath.Join(b.TempDir(), "keelson")
-	fleetRun(b, ".", "go", "build", "-o", keelson, "../cmd/keelson")
+	dir, keelson := b.TempDir(), build(b)
 	loop := writeReleases(b, dir)
-	run := func(command, cache string) fleetCost {
-		return fleetRun(b, dir, keelson, command, ".", "--path=cluster", "--kubernetes-version=1.34", "--cache-dir="+cache)
+	command := func(name, cache string) cost {
+		return run(b, dir, keelson, name, ".", "--path=cluster", "--kubernetes-version=1.34", "--cache-dir="+cache)
 	}
 	fetched := b.TempDir()
-	run("fetch", fetched)
+	measure(b, "fetch/keelson", func() cost { return command("fetch", b.TempDir()) })
+	command("fetch", fetched)
 	cold := func() string {
 		if err := os.RemoveAll(filepath.Join(fetched, "renders")); err != nil {
 			b.Fatal(err)
 		}
 		return fetched
 	}
-	measure := func(name string, work func() fleetCost) {
-		b.Run(name, func(b *testing.B) {
-			var total fleetCost
-			for b.Loop() {
-				total.add(work())
-			}
-			total.report(b, 1/float64(b.N))
-		})
-	}
-	measure("render/keelson-cold", func() fleetCost { return run("render", cold()) })
-	measure("render/keelson-warm", func() fleetCost { return run("render", fetched) })
-	measure("check/keelson-cold", func() fleetCost { return run("check", cold()) })
-	measure("check/keelson-warm", func() fleetCost { return run("check", fetched) })
+	measure(b, "render/keelson-cold", func() cost { return command("render", cold()) })
+	measure(b, "render/keelson-warm", func() cost { return command("render", fetched) })
+	measure(b, "check/keelson-cold", func() cost { return command("check", cold()) })
+	measure(b, "check/keelson-warm", func() cost { return command("check", fetched) })
 	if helm := os.Getenv("HELM"); helm != "" {
-		measure("render/helm-template", func() (total fleetCost) {
+		measure(b, "render/helm-template", func() (total cost) {
 			for _, args := range loop {
-				total.add(fleetRun(b, dir, helm, args...))
+				total.add(run(b, dir, helm, args...))
 			}
 			return total
 		})

@@ -6,48 +6,53 @@ import (
 	"bytes"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
 
 	"github.com/keelson/keelson/pkg/manifest"
 )
 
-// BenchmarkFleet checks and generates a project of many clusters.
+// BenchmarkFleet runs the commands on a project of many clusters.
 //
 //	go test ./bench -bench Fleet -benchtime 1x
 //
 // FLEET is the folder of a project; without it, one of 200 clusters and 60,000
 // Kustomizations is made. FLUX and KUSTODIAN are the commands of the peers.
 func BenchmarkFleet(b *testing.B) {
-	dir, keelson := os.Getenv("FLEET"), filepath.Join(b.TempDir(), "keelson")
-	if dir == "" {
-		dir = writeFleet(b, 200)
-	}
-	fleetRun(b, ".", "go", "build", "-o", keelson, "../cmd/keelson")
-	measure := func(name, program string, args func() []string) {
-		if program == "" {
-			return
-		}
-		b.Run(name, func(b *testing.B) {
-			var total fleetCost
-			for b.Loop() {
-				total.add(fleetRun(b, dir, program, args()...))
-			}
-			total.report(b, 1/float64(b.N))
-		})
-	}
+	dir, keelson := fleetDir(b), build(b)
 	out := b.TempDir()
-	measure("check/keelson", keelson, func() []string { return []string{"check", "."} })
-	measure("generate/keelson", keelson, func() []string { return []string{"generate", ".", "--out", b.TempDir()} })
-	measure("generate/kustodian", os.Getenv("KUSTODIAN"), func() []string { return []string{"preview", "-o", b.TempDir()} })
+	measure(b, "check/keelson", func() cost { return run(b, dir, keelson, "check", ".", noCache) })
+	measure(b, "generate/keelson", func() cost { return run(b, dir, keelson, "generate", ".", "--out", b.TempDir()) })
+	if kustodian := os.Getenv("KUSTODIAN"); kustodian != "" {
+		measure(b, "generate/kustodian", func() cost { return run(b, dir, kustodian, "preview", "-o", b.TempDir()) })
+	}
+	measure(b, "render/keelson", func() cost { return run(b, dir, keelson, "render", ".", noCache) })
+	measure(b, "graph/keelson", func() cost { return run(b, dir, keelson, "graph", ".") })
+	planFleet(b, keelson, dir)
 	if flux := os.Getenv("FLUX"); flux != "" {
-		fleetRun(b, dir, keelson, "generate", ".", "--out", out)
+		run(b, dir, keelson, "generate", ".", "--out", out)
 		b.Run("check/flux-build-scaled", func(b *testing.B) { fluxBuildEach(b, flux, dir, out) })
+	}
+}
+
+func fleetDir(b *testing.B) string {
+	if dir := os.Getenv("FLEET"); dir != "" {
+		return dir
+	}
+	return writeFleet(b, 200)
+}
+
+// planFleet plans, in a copy, a change to one manifest of a template and then one to a value of one cluster.
+func planFleet(b *testing.B, keelson, dir string) {
+	repo := commitCopy(b, dir)
+	for _, change := range []struct{ name, pattern, old, new string }{
+		{"one-file", "templates/*/*/*.yaml", "name: main", "name: server"},
+		{"one-cluster", "clusters/*/cluster.yaml", `replicas: "2"`, `replicas: "9"`},
+	} {
+		editFirst(b, filepath.Join(repo, change.pattern), change.old, change.new)
+		measure(b, "plan-"+change.name+"/keelson", func() cost { return run(b, repo, keelson, "plan", "--base", "HEAD", noCache) })
+		run(b, repo, "git", "checkout", "--quiet", ".")
 	}
 }
 
@@ -75,7 +80,7 @@ func fluxBuildEach(b *testing.B, flux, dir, out string) {
 			}
 		}
 	}
-	var total fleetCost
+	var total cost
 	for b.Loop() {
 		for i := range sample {
 			text := kustomizations[(i*len(kustomizations)/sample+i)%len(kustomizations)]
@@ -86,44 +91,11 @@ func fluxBuildEach(b *testing.B, flux, dir, out string) {
 			if err != nil {
 				b.Fatal(err)
 			}
-			total.add(fleetRun(b, scratch, flux, "build", "kustomization", docs[0].Field("metadata", "name").Text(),
+			total.add(run(b, scratch, flux, "build", "kustomization", docs[0].Field("metadata", "name").Text(),
 				"--dry-run", "--kustomization-file", "one.yaml", "--path", docs[0].Field("spec", "path").Text()))
 		}
 	}
 	total.report(b, float64(len(kustomizations))/float64(sample*b.N))
-}
-
-type fleetCost struct {
-	cpu       time.Duration
-	peakBytes int64
-}
-
-func (c *fleetCost) add(other fleetCost) {
-	c.cpu, c.peakBytes = c.cpu+other.cpu, max(c.peakBytes, other.peakBytes)
-}
-
-func (c *fleetCost) report(b *testing.B, scale float64) {
-	b.ReportMetric(c.cpu.Seconds()*scale, "cpu-s")
-	b.ReportMetric(float64(c.peakBytes)/1e6, "peak-MB")
-}
-
-func fleetRun(b *testing.B, dir, program string, args ...string) fleetCost {
-	b.Helper()
-	var stderr strings.Builder
-	cmd := exec.Command(program, args...)
-	cmd.Dir, cmd.Stderr = dir, &stderr
-	if err := cmd.Run(); err != nil {
-		b.Fatalf("%s: %v\n%s", cmd, err, &stderr)
-	}
-	return costOf(cmd.ProcessState)
-}
-
-func costOf(process *os.ProcessState) fleetCost {
-	peak := process.SysUsage().(*syscall.Rusage).Maxrss
-	if runtime.GOOS != "darwin" {
-		peak *= 1024
-	}
-	return fleetCost{process.UserTime() + process.SystemTime(), peak}
 }
 
 // writeFleet makes a project in which every cluster deploys 100 templates of three kustomizations, with values of its own.

@@ -5,7 +5,6 @@ package bench
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -25,8 +24,7 @@ import (
 //
 // KUBECTL is the command of the peer.
 func BenchmarkGuard(b *testing.B) {
-	keelson, kubectl := filepath.Join(b.TempDir(), "keelson"), os.Getenv("KUBECTL")
-	fleetRun(b, ".", "go", "build", "-o", keelson, "../cmd/keelson")
+	keelson, kubectl := build(b), os.Getenv("KUBECTL")
 	cluster := testenv.Start(b)
 	b.Setenv("KUBECONFIG", cluster.Kubeconfig)
 	b.Setenv("KUBECACHEDIR", b.TempDir())
@@ -57,11 +55,11 @@ func BenchmarkGuard(b *testing.B) {
 					scripts = scripts[:1]
 				}
 				var cpu, wall [2]time.Duration
-				fleetRun(b, ".", "sh", "-c", strings.Join(scripts, "; "), keelson, kubectl) // fills the cache of discovery
+				run(b, ".", "sh", "-c", strings.Join(scripts, "; "), keelson, kubectl) // fills the cache of discovery
 				for b.Loop() {
 					for i, script := range scripts {
 						start := time.Now()
-						cpu[i] += fleetRun(b, ".", "sh", "-c", script, keelson, kubectl).cpu
+						cpu[i] += run(b, ".", "sh", "-c", script, keelson, kubectl).cpu
 						wall[i] += time.Since(start)
 					}
 				}

@@ -4,7 +4,6 @@ package bench
 
 import (
 	"os"
-	"path/filepath"
 	"testing"
 )
 
@@ -16,8 +15,7 @@ import (
 // Without it, only one Deployment is validated. KUBECONFORM and FLUX_SCHEMA are the commands
 // of the peers, and KUBECONFORM_SCHEMAS and FLUX_SCHEMA_SCHEMAS their local schema folders.
 func BenchmarkValidate(b *testing.B) {
-	keelson := filepath.Join(b.TempDir(), "keelson")
-	fleetRun(b, ".", "go", "build", "-o", keelson, "../cmd/keelson")
+	keelson := build(b)
 	b.Setenv("GOMAXPROCS", "2")
 	dir, inputs := os.Getenv("OBJECTS"), []string{"files", "stream.yaml", "one.yaml"}
 	if dir == "" {
@@ -28,6 +26,7 @@ func BenchmarkValidate(b *testing.B) {
 		args          []string
 	}{
 		{"keelson", keelson, []string{"validate", "--kubernetes-version", "1.34"}},
+		{"keelson-kubeconform", keelson, []string{"kubeconform", "-strict", "-kubernetes-version", "1.34.3"}},
 		{"kubeconform", validatePeer("KUBECONFORM"), []string{"-n", "2", "-strict", "-kubernetes-version", "1.34.3", "-schema-location", os.Getenv("KUBECONFORM_SCHEMAS")}},
 		{"flux-schema", validatePeer("FLUX_SCHEMA"), []string{"validate", "--concurrent", "2", "--schema-location", os.Getenv("FLUX_SCHEMA_SCHEMAS")}},
 	}
@@ -36,13 +35,7 @@ func BenchmarkValidate(b *testing.B) {
 			if tool.program == "" {
 				continue
 			}
-			b.Run(input+"/"+tool.name, func(b *testing.B) {
-				var total fleetCost
-				for b.Loop() {
-					total.add(fleetRun(b, dir, tool.program, append(tool.args, input)...))
-				}
-				total.report(b, 1/float64(b.N))
-			})
+			measure(b, input+"/"+tool.name, func() cost { return run(b, dir, tool.program, append(tool.args, input)...) })
 		}
 	}
 }

@@ -40,8 +40,7 @@ func BenchmarkWebhook(b *testing.B) {
 		return cmp.Or(n, usual)
 	}
 	owners, rate := size("OWNERS", 5000), size("RATE", 1000)
-	keelson := filepath.Join(b.TempDir(), "keelson")
-	fleetRun(b, ".", "go", "build", "-o", keelson, "../cmd/keelson")
+	keelson := build(b)
 	cluster := testenv.Start(b)
 	createOwners(b, cluster, owners)
 	review := webhookReview(b, cluster)

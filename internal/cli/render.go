@@ -27,7 +27,7 @@ not hide the rest.`,
   keelson render --cluster production
 
   # The Deployments of one chart, and every image in use
-  keelson render --release monitoring/grafana --kind Deployment
+  keelson render --release shop/web --kind Deployment
   keelson render --images
 
   # The names of all Deployments, by cluster

@@ -41,6 +41,8 @@ func (b *Bundle) diagnose() {
 		s := b.steps[n]
 		if at = s.layer.at(s.path()); s.list == otherTransforms {
 			at = s.layer.at(nil)
+		} else if s.list == resources && s.file != "" {
+			at = place{position: manifest.Position{File: b.artifact.Origin(s.file), Line: 1}}
 		}
 		if s.list == secrets && !strings.Contains(message, "does not exist") {
 			message = "the secretGenerator has a source that is not KEY=VALUE, or a key that comes twice"
@@ -257,7 +259,7 @@ func findKey(doc manifest.Document, key string, depth int) (manifest.Document, b
 
 var (
 	// wrapping is what the library puts before an error on its way up through the layers.
-	wrapping = regexp.MustCompile(`(?s)^.*(recursed (accumulation of|merging from) path '[^']*'|couldn't make target for path '[^']*'|accumulating (resources|components)): `)
+	wrapping = regexp.MustCompile(`(?s)^.*(recursed (accumulation of|merging from) path '[^']*'|couldn't make target for path '[^']*'|accumulating (resources|components)): (accumulating resources from '[^']*': )?`)
 	// fileError is the cause, when the library then also failed to read a file as a folder.
 	fileError = regexp.MustCompile(`(?s)^accumulation err='(?:(?:accumulating|merging) resources from '[^']*': )?(.*)': (must build at directory|'.*' must resolve to a file)`)
 	// quotedData is where the library starts to quote an object or patch, which may be a Secret.

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"slices"
@@ -40,7 +41,7 @@ func parse(file string, data []byte) ([]Document, error) {
 		if err := loader.Load(&node); errors.Is(err, io.EOF) {
 			return docs, nil
 		} else if err != nil {
-			return docs, syntaxError(file, err)
+			return docs, syntaxError(file, data, err)
 		}
 		root := &node
 		if root.Kind == yaml.DocumentNode && len(root.Content) > 0 {
@@ -52,7 +53,7 @@ func parse(file string, data []byte) ([]Document, error) {
 	}
 }
 
-func syntaxError(file string, err error) *Error {
+func syntaxError(file string, data []byte, err error) *Error {
 	load, ok := errors.AsType[*yaml.LoadError](err)
 	if !ok {
 		return &Error{Position{File: file}, err.Error()}
@@ -61,7 +62,23 @@ func syntaxError(file string, err error) *Error {
 	if load.ContextMsg != "" {
 		message += " " + load.ContextMsg
 	}
+	if lines := bytes.SplitN(data, []byte("\n"), load.Mark.Line+1); load.Mark.Line > 0 && len(lines) >= load.Mark.Line {
+		message = cmp.Or(hiddenCause(lines[max(load.Mark.Line-2, 0):load.Mark.Line]), message)
+	}
 	return &Error{Position{file, load.Mark.Line, load.Mark.Column}, message}
+}
+
+// hiddenCause names what an editor does not show, in the line of a syntax error or the one before.
+func hiddenCause(lines [][]byte) string {
+	switch last := bytes.TrimLeft(lines[len(lines)-1], " "); {
+	case bytes.HasPrefix(last, []byte("\t")):
+		return "a tab indents this line; YAML allows only spaces"
+	case bytes.HasPrefix(last, []byte("```")):
+		return "a Markdown fence is not YAML; remove this line"
+	case bytes.Contains(bytes.Join(lines, nil), []byte(":\u00a0")):
+		return "a no-break space follows a colon, here or in the line before; YAML needs a plain space"
+	}
+	return ""
 }
 
 // Position says where the document, or this part of it, starts.

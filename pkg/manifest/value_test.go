@@ -62,7 +62,8 @@ func TestReadingsDiffer(t *testing.T) {
 
 func TestRefusalsSayWhere(t *testing.T) {
 	for text, want := range map[string]string{
-		"a: 1\n\tb: 2": "f.yaml:2:",
+		"a: 1\n\tb: 2":    "f.yaml:2:1: a tab indents",
+		"a:\u00a01\nb: 2": "f.yaml:2:2: a no-break space",
 		"a: &x " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*x,", 3000) + "]": "f.yaml:2:98: aliases expand",
 		strings.Repeat("[", 600) + strings.Repeat("]", 600):                                  "f.yaml:1:502: nested more than",
 	} {

@@ -15,7 +15,7 @@ func admit(object runtime.Object) {
 		return
 	}
 	if pod.Spec.ServiceAccountName == "" && pod.Annotations[core.MirrorPodAnnotationKey] == "" {
-		pod.Spec.ServiceAccountName, pod.Spec.DeprecatedServiceAccount = "default", "default"
+		pod.Spec.ServiceAccountName, pod.Spec.DeprecatedServiceAccount = "default", "default" //nolint:staticcheck // validation wants the two equal
 	}
 	for _, taint := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
 		if !slices.ContainsFunc(pod.Spec.Tolerations, func(t core.Toleration) bool {

@@ -123,11 +123,14 @@ func textLine(v verdict) string {
 
 // prettyLine has colour wherever it is written: the user asked for it by name.
 func prettyLine(v verdict) string {
-	colour, mark := "31", "✖"
-	if v.status == valid {
+	var colour, mark string
+	switch v.status {
+	case valid:
 		colour, mark = "32", "✔"
-	} else if v.status == skipped {
+	case skipped:
 		colour, mark = "33", "-"
+	default:
+		colour, mark = "31", "✖"
 	}
 	return paint(colour, mark) + " " + terminal.Escape(v.Position.File) + ": " + paint(colour, v.sentence())
 }

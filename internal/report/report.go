@@ -41,7 +41,7 @@ func fullText(f finding.Finding) string {
 
 // title names a finding as a test: its code, object and position.
 func title(f finding.Finding) string {
-	return terminal.Escape(strings.Join(strings.Fields(string(f.Code)+" "+f.Object.String()+" "+f.Position.String()), " "))
+	return terminal.Escape(strings.Join(strings.Fields(string(f.Code)+" "+f.Object.String()+" "+f.String()), " "))
 }
 
 // Formats lists the names of the formats, for help and errors.

@@ -34,7 +34,7 @@ func Findings(w io.Writer, findings []finding.Finding) error {
 			n++
 		}
 		findings = findings[n:]
-		if at := f.Position.String(); at != "" {
+		if at := f.String(); at != "" {
 			b.WriteString(palette.Paint(terminal.Bold, at) + " ")
 		}
 		word, style := label(f)

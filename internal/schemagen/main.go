@@ -3,6 +3,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,7 +14,7 @@ import (
 
 const usage = `usage:
   go run ./internal/schemagen kubernetes VERSION [OPENAPI-V3-FOLDER]
-  go run ./internal/schemagen flux RELEASE=(MODULE@VERSION|PATH)...`
+  go run ./internal/schemagen flux RELEASE=(MODULE@VERSION|PATH) [RELEASE=...]`
 
 func main() {
 	if err := run(os.Args[1:]); err != nil {
@@ -40,7 +41,7 @@ func run(args []string) error {
 
 // download returns the folder of a Go module.
 func download(module string) (string, error) {
-	cmd := exec.Command("go", "mod", "download", "-json", module)
+	cmd := exec.CommandContext(context.Background(), "go", "mod", "download", "-json", module)
 	cmd.Dir = os.TempDir()
 	out, err := cmd.Output()
 	var result struct{ Dir, Error string }

@@ -30,10 +30,11 @@ type ID struct {
 // String gives Kind/namespace/name, as Flux prints objects.
 func (id ID) String() string {
 	s := id.Kind
-	for _, part := range []string{id.Namespace, id.Name} {
-		if part != "" {
-			s += "/" + part
-		}
+	if id.Namespace != "" {
+		s += "/" + id.Namespace
+	}
+	if id.Name != "" {
+		s += "/" + id.Name
 	}
 	return s
 }

@@ -1,5 +1,7 @@
 package manifest
 
+import "slices"
+
 // Field returns the part below a chain of keys. If there is none, the result is null.
 func (d Document) Field(keys ...string) Document {
 	entry, depth := d.Find(Keys(keys...))
@@ -47,10 +49,9 @@ func (d Document) child(step Step) (Entry, bool) {
 	if !merges {
 		return Entry{}, false
 	}
-	entries := d.Entries()
-	for i := len(entries) - 1; i >= 0; i-- {
-		if entries[i].Key.Text() == step.Key {
-			return entries[i], true
+	for _, entry := range slices.Backward(d.Entries()) {
+		if entry.Key.Text() == step.Key {
+			return entry, true
 		}
 	}
 	return Entry{}, false

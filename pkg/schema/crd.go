@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/keelson/keelson/pkg/manifest"
@@ -79,8 +80,8 @@ func (s *CRDs) With(crds ...*CRD) *CRDs {
 		return s
 	}
 	top := &CRDs{byGroup: map[string][]*CRD{}, below: s}
-	for i := len(crds) - 1; i >= 0; i-- {
-		top.byGroup[crds[i].Group] = append(top.byGroup[crds[i].Group], crds[i])
+	for _, crd := range slices.Backward(crds) {
+		top.byGroup[crd.Group] = append(top.byGroup[crd.Group], crd)
 	}
 	return top
 }

@@ -96,9 +96,9 @@ func refusal(code finding.Code, path manifest.Path, message, hint string) Proble
 
 // subject names a field in a message: its last key, with any indices after it.
 func subject(path manifest.Path) string {
-	for i := len(path) - 1; i >= 0; i-- {
-		if !path[i].InList {
-			return path[i].Key + path[i+1:].String()
+	for i, step := range slices.Backward(path) {
+		if !step.InList {
+			return step.Key + path[i+1:].String()
 		}
 	}
 	return "the object"

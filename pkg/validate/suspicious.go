@@ -78,7 +78,7 @@ func quantityHint(value any) string {
 	unit := strings.TrimLeft(text, "0123456789. ")
 	number := strings.TrimSpace(strings.TrimSuffix(text, unit))
 	unit = strings.ToUpper(unit)
-	if number == "" || unit == "" || !strings.Contains("KMGTP", unit[:1]) || !slices.Contains([]string{"", "I", "B", "IB"}, unit[1:]) {
+	if number == "" || unit == "" || !strings.ContainsAny(unit[:1], "KMGTP") || !slices.Contains([]string{"", "I", "B", "IB"}, unit[1:]) {
 		return ""
 	}
 	return fmt.Sprintf("did you mean %s%si?", number, unit[:1])

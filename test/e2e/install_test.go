@@ -79,9 +79,12 @@ func TestInstallAndImportFromGit(t *testing.T) {
 	wantParts(t, sh(t, dir, "go install "+modulePath+"/cmd/keelson@"+commit+"; ./keelson version; ./keelson init fleet; ./keelson check fleet", env...),
 		commit[:12], "0 errors")
 
-	program := regexp.MustCompile("(?s)```go\n(.*?)```").FindStringSubmatch(mustRead(t, "../../docs/install.md"))[1]
-	wantParts(t, sh(t, dir, `printf %s "$PROGRAM" > main.go; go mod init example.com/importer; go get `+modulePath+"@"+commit+"; go mod tidy; cd fleet; go run ..",
-		append(env, "PROGRAM="+program)...), "4 objects, 0 errors")
+	var printed strings.Builder
+	sh(t, dir, "go mod init example.com/importer; go get "+modulePath+"@"+commit, env...)
+	for _, program := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(mustRead(t, "../../docs/library.md"), -1) {
+		printed.WriteString(sh(t, dir, `printf %s "$PROGRAM" > main.go; go mod tidy; cd fleet; go run ..`, append(env, "PROGRAM="+program[1])...))
+	}
+	wantParts(t, printed.String(), "4 objects", "metadata.name")
 }
 
 // No container engine is at hand, so this runs the image's command without the image.

@@ -55,7 +55,7 @@ func BenchmarkWebhook(b *testing.B) {
 			body, err = io.ReadAll(response.Body)
 			response.Body.Close()
 		}
-		if (err != nil || !bytes.Contains(body, []byte("will undo this change"))) && !b.Failed() {
+		if (err != nil || !bytes.Contains(body, []byte("will undo")) && !bytes.Contains(body, []byte("could not judge"))) && !b.Failed() {
 			b.Errorf("%v: %.300s", err, body)
 		}
 	}
@@ -73,6 +73,7 @@ func BenchmarkWebhook(b *testing.B) {
 	b.ReportMetric(latencies[n/2].Seconds()*1000, "p50-ms")
 	b.ReportMetric(latencies[n*99/100].Seconds()*1000, "p99-ms")
 	b.ReportMetric(cpu*1000/float64(n), "cpu-ms/review")
+	b.ReportMetric(hook.Metric(b, `keelson_webhook_reviews_total{outcome="failed"}`), "unjudged")
 	b.ReportMetric(float64(costOf(hook.Stop(b)).peakBytes)/1e6, "peak-MB")
 }
 

@@ -24,8 +24,7 @@ import (
 //
 // FLEET is the folder of a repository; without it, a project of 200 clusters is made.
 func BenchmarkServe(b *testing.B) {
-	keelson := filepath.Join(b.TempDir(), "keelson")
-	fleetRun(b, ".", "go", "build", "-o", keelson, "../cmd/keelson")
+	keelson := build(b)
 
 	b.Run("example/save-to-finding", func(b *testing.B) {
 		dir := b.TempDir()

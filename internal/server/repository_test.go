@@ -51,7 +51,7 @@ func (c checkout) settled(t *testing.T, after float64) manifest.Object {
 }
 
 // replace changes a file, or makes it, as an editor does: by renaming another over it.
-func (c checkout) replace(t *testing.T, name, old, text string) manifest.Object {
+func (c checkout) replace(t *testing.T, name, old, text string) {
 	t.Helper()
 	last := c.settled(t, 0)["reading"].(float64)
 	file, draft := filepath.Join(c.dir, name), filepath.Join(t.TempDir(), "draft")
@@ -59,7 +59,7 @@ func (c checkout) replace(t *testing.T, name, old, text string) manifest.Object 
 	contains(t, string(data), old)
 	must(t, os.WriteFile(draft, []byte(strings.Replace(string(data), old, text, 1)), 0o666))
 	must(t, os.Rename(draft, file))
-	return c.settled(t, last)
+	c.settled(t, last)
 }
 
 func TestViewsOfAProjectFollowItsFiles(t *testing.T) {
@@ -113,6 +113,17 @@ func TestBrokenProjectFileNeverShowsAsPassing(t *testing.T) {
 	contains(t, c.get(t, "/api/findings"), "templates/web/template.yaml")
 	c.replace(t, "templates/web/template.yaml", "path: [./app", "path: ./app")
 	equal(t, c.get(t, "/api/overview").Get("summary", "errors"), "0")
+}
+
+func TestUncheckedKindCountsForEachTemplate(t *testing.T) {
+	files := testenv.ReadFiles(t, "../../examples/fleet")
+	for name, folder := range map[string]string{"a": "platform/base", "b": "postgres/server"} {
+		files["templates/"+folder+"/widget.yaml"] = "{apiVersion: example.com/v1, kind: Widget, metadata: {namespace: shop, name: " + name + "}}"
+	}
+	c := serveFiles(t, files)
+	dev := c.get(t, "/api/overview").Maps("clusters")[0]
+	equal(t, []any{dev["unchecked"], dev.Get("cells", "platform", "unchecked"), dev.Get("cells", "postgres", "unchecked"), dev.Get("cells", "web", "unchecked")}, "[2, 1, 1, null]")
+	contains(t, c.get(t, "/api/findings?cluster=dev&template=postgres"), "Widget")
 }
 
 const secretive = `apiVersion: kustomize.toolkit.fluxcd.io/v1

@@ -106,7 +106,7 @@ func (r *reading) findings(results map[string]*result, q FindingQuery) (all []fi
 	}
 	for name, s := range results {
 		for _, f := range s.findings {
-			if (q.Cluster == "" || q.Cluster == name) && (q.Template == "" || q.Template == f.template) && (!whole || !f.shared) {
+			if (q.Cluster == "" || q.Cluster == name) && (q.Template == "" || q.Template == f.template || f.kindIn[q.Template] > 0) && (!whole || !f.shared) {
 				add(f.Finding)
 			}
 		}

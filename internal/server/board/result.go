@@ -69,6 +69,8 @@ type result struct {
 type placed struct {
 	finding.Finding
 	template string
+	// kindIn counts, by template, the objects of a kind that is unchecked as a whole.
+	kindIn map[string]int
 	// shared says that it is one of the whole repository.
 	shared bool
 }
@@ -155,6 +157,10 @@ func (s *result) place(findings []placed, cluster *fleet.Rendered, of templates,
 		}
 	}
 	for _, f := range findings {
+		if f.Unchecked > 0 && f.Object.Kind != "" && f.Object.Name == "" {
+			s.placeKind(f, cluster, of)
+			continue
+		}
 		f.template = byObject[f.Object.ID()]
 		for dir := path.Dir(f.File); f.template == "" && dir != path.Dir(dir); dir = path.Dir(dir) {
 			f.template = folders[dir]
@@ -168,4 +174,19 @@ func (s *result) place(findings []placed, cluster *fleet.Rendered, of templates,
 		}
 		s.findings = append(s.findings, f)
 	}
+}
+
+// placeKind keeps every template that has an object of an unchecked kind from showing as passed.
+func (s *result) placeKind(f placed, cluster *fleet.Rendered, of templates) {
+	f.kindIn = map[string]int{}
+	for _, owner := range cluster.Owners {
+		for _, object := range owner.Objects {
+			if object.Ref.Kind == f.Object.Kind && object.Ref.APIVersion == f.Object.APIVersion && of[owner] != "" {
+				f.kindIn[of[owner]]++
+				s.cells[of[owner]].Unchecked++
+			}
+		}
+	}
+	s.total.add(f.Finding)
+	s.findings = append(s.findings, f)
 }

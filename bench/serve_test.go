@@ -47,11 +47,7 @@ func BenchmarkServe(b *testing.B) {
 	})
 
 	b.Run("fleet", func(b *testing.B) {
-		dir := os.Getenv("FLEET")
-		if dir == "" {
-			dir = writeFleet(b, 200)
-		}
-		api := startServe(b, keelson, os.DevNull, dir)
+		api := startServe(b, keelson, os.DevNull, fleetDir(b))
 		clusters := api.checked(b)
 		api.measure(b, "overview", "overview", "")
 		api.measure(b, "findings", "findings?limit=50", "")

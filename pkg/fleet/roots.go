@@ -44,7 +44,7 @@ func (s *survey) declaredRoots() (map[string]render.Root, []finding.Finding) {
 				base, _ := s.baseOf(f.name, specPath)
 				entry := path.Join(base, source.Resolve(specPath))
 				if earlier, taken := roots[entry]; !taken || earlier.Implied || source.Within(entry, f.name) {
-					roots[entry] = render.Root{Base: base, Sync: object, Source: sourceOf(object), Seeds: f.objects}
+					roots[entry] = render.Root{Base: base, Sync: object, Source: sourceOf(object), Present: f.objects}
 				}
 			}
 		}
@@ -94,8 +94,8 @@ func instanceRoot(instance *render.Object, base string) render.Root {
 	at := func(manifest.Path) render.Site { return instance.Locate(manifest.Keys(keys...).Key("sync", "path")) }
 	return render.Root{
 		Base: base, Source: id, Implied: true,
-		Sync:  &render.Object{Content: render.NewContent(objects[0]), Locate: at},
-		Seeds: []*render.Object{{Content: render.NewContent(objects[1]), Locate: at}, instance},
+		Sync:    &render.Object{Content: render.NewContent(objects[0]), Locate: at},
+		Present: []*render.Object{{Content: render.NewContent(objects[1]), Locate: at}, instance},
 	}
 }
 

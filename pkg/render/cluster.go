@@ -26,15 +26,15 @@ const (
 // Owners read objects that other owners, or they themselves, apply. So, like the
 // controllers, it goes over the cluster until nothing changes any more.
 func (r *Renderer) Render(ctx context.Context, root Root) (*Cluster, error) {
-	seeds := newIndex()
-	for _, seed := range root.Seeds {
-		seeds.add("", seed)
+	present := newIndex()
+	for _, object := range root.Present {
+		present.add("", object)
 	}
 	if !root.Implied {
-		seeds.add("", root.Sync)
+		present.add("", root.Sync)
 	}
 	// The first pass is lenient, so that a failure cannot hide the objects that say which Flux this is.
-	p := &pass{renderer: r, root: root, earlier: &Cluster{index: newIndex(), seeds: seeds}, patient: true}
+	p := &pass{renderer: r, root: root, earlier: &Cluster{index: newIndex(), present: present}, patient: true}
 	for n := 1; ; n++ {
 		if err := p.run(ctx); err != nil {
 			return nil, err
@@ -84,7 +84,7 @@ type task struct {
 }
 
 func (p *pass) run(ctx context.Context) error {
-	p.now = &Cluster{Name: p.root.Name, index: newIndex(), seeds: p.earlier.seeds}
+	p.now = &Cluster{Name: p.root.Name, index: newIndex(), present: p.earlier.present}
 	pending := []*task{p.renderRoot(ctx)}
 	for _, object := range p.root.Lingering {
 		pending = append(pending, &task{object: object})

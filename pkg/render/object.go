@@ -44,7 +44,7 @@ func touches(paths []manifest.Path, field manifest.Path) bool {
 // Object is one object that is applied to one cluster.
 type Object struct {
 	*Content
-	// Owner applies it. It is nil for a seed of a [Root].
+	// Owner applies it. It is nil for what a [Root] has as Present.
 	Owner *Owner
 	// Locate says where a field is written. It may parse files, so call it only to report something.
 	Locate func(field manifest.Path) Site

@@ -90,15 +90,15 @@ type Cluster struct {
 	// Owners holds the root first, and every other owner after its parent.
 	Owners []*Owner
 
-	index, seeds *index
+	index, present *index
 }
 
-// Get returns an object of the cluster, or of the one that target names. Seeds count.
+// Get returns an object of the cluster, or of the one that target names. What its root has as Present counts.
 func (c *Cluster) Get(target string, id manifest.ID) *Object {
 	if object := c.index.get(target, id); object != nil {
 		return object
 	}
-	return c.seeds.get(target, id)
+	return c.present.get(target, id)
 }
 
 // List returns the applied objects of one kind.

@@ -30,8 +30,8 @@ type Root struct {
 	Partial bool
 	// Lingering are Kustomizations that have left Git and are still in the cluster, where they go on.
 	Lingering []*Object
-	// Seeds are in the cluster before Flux applies anything, such as Source itself.
-	Seeds []*Object
+	// Present holds what is in the cluster before Flux applies anything, such as Source itself.
+	Present []*Object
 	// Flux is the version that the cluster's own files name, if the render will not show it.
 	Flux FluxVersion
 	// Kubernetes is the minor that charts are rendered for.

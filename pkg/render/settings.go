@@ -70,7 +70,7 @@ func (r *Renderer) settingsOf(root Root, c *Cluster) settings {
 			}
 		}
 	}
-	for _, object := range slices.Concat(c.List("", OperatorGroup, "FluxInstance"), c.List("", HelmGroup, "HelmRelease"), root.Seeds) {
+	for _, object := range slices.Concat(c.List("", OperatorGroup, "FluxInstance"), c.List("", HelmGroup, "HelmRelease"), root.Present) {
 		instance, _ := InstanceSpec(object.Data)
 		if version, err := ParseFluxVersion(instance.Text("distribution", "version")); err == nil {
 			found = cmp.Or(found, version)

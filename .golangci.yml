@@ -10,7 +10,6 @@ linters:
     - bodyclose
     - copyloopvar
     - durationcheck
-    - errname
     - errorlint
     - exhaustive
     - exptostd
@@ -51,6 +50,9 @@ linters:
     rules:
       - path: _test\.go
         linters: [gocognit, noctx]
+      # Users' files still have the fields that kustomize deprecates.
+      - path: internal/kustomize/
+        text: "SA1019"
 
 formatters:
   enable: [gofmt, goimports]

@@ -112,6 +112,6 @@ func (f *planFlags) plan(cmd *cobra.Command, args []string) (*plan.Plan, error) 
 		return nil, err
 	}
 	defer f.progress.Clear()
-	f.Options.Progress, f.Silence = opts.Progress, silenced(cmd)
+	f.Progress, f.Silence = opts.Progress, silenced(cmd)
 	return plan.Make(ctx, revisions, f.Options)
 }

@@ -76,7 +76,7 @@ func (b *Bundle) plugin(l *layer, at place, config manifest.Object) {
 	}
 	// A field of another type is left empty here, and refused by its plugin before it reads anything.
 	_ = json.Unmarshal([]byte(asJSON(config)), &fields)
-	parsed := append(fields.Paths, fields.Path, fields.TargetFilePath, fields.Patch, fields.Patches)
+	parsed := append([]string{fields.Path, fields.TargetFilePath, fields.Patch, fields.Patches}, fields.Paths...)
 	for _, replacement := range fields.Replacements {
 		parsed = append(parsed, replacement.Path)
 	}

@@ -31,7 +31,7 @@ func planMarkdown(w io.Writer, p *plan.Plan) error {
 	findings := func(severity finding.Severity) (entries [][]string) {
 		for _, f := range p.Findings {
 			if f.Severity == severity {
-				entry := []string{strings.TrimPrefix(f.Position.String()+": ", ": ") + f.Message + " [" + string(f.Code) + "]"}
+				entry := []string{strings.TrimPrefix(fmt.Sprint(f.Position, ": "), ": ") + f.Message + " [" + string(f.Code) + "]"}
 				for _, line := range details(f) {
 					entry = append(entry, "  "+line)
 				}

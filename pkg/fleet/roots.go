@@ -63,7 +63,7 @@ func isSync(file string, object *render.Object) bool {
 	if !id.Is(render.KustomizeGroup, "Kustomization") || sourceName == "" || strings.Contains(object.Data.Text("spec", "path"), "${") {
 		return false
 	}
-	return id.Name == id.Namespace && id.Name == sourceName && (id.Name == fluxSystem || strings.HasPrefix(path.Base(file), "gotk-sync."))
+	return id.Namespace == id.Name && sourceName == id.Name && (id.Name == fluxSystem || strings.HasPrefix(path.Base(file), "gotk-sync."))
 }
 
 // instanceRoot makes the Kustomization and source that Flux Operator makes for an instance.

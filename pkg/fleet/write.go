@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -23,7 +24,7 @@ func (f *Fleet) Stream(ctx context.Context, w io.Writer, encode Encoder) ([]find
 		err := parallel.Each(ctx, len(r.Owners), func(i int) { parts[i], errs[i] = encode(r, r.Owners[i]) })
 		found := append(r.Findings(), r.Attribute(f.inspect(r).emptiness())...)
 		return func() error {
-			if err := errors.Join(append(errs, err)...); err != nil {
+			if err := cmp.Or(err, errors.Join(errs...)); err != nil {
 				return err
 			}
 			findings = append(findings, found...)

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -53,7 +54,7 @@ func whyNotRendered(owner *render.Owner) string {
 	}
 	f := finding.Merge(owner.Findings)[0]
 	if f.Severity == finding.Error {
-		return "repair " + f.Position.String() + ": " + f.Message
+		return fmt.Sprintf("repair %s: %s", f.Position, f.Message)
 	}
 	return cmp.Or(f.Hint, f.Message)
 }

@@ -55,14 +55,15 @@ func TestDocumentedCommandsRun(t *testing.T) {
 	dir := t.TempDir()
 	env := []string{onPath() + string(os.PathListSeparator) + filepath.Dir(testenv.Tool(t, "helm")), "REPO=" + repo, "HOME=" + dir}
 	sh(t, dir, docsWorkspace, env...)
-	shown := sh(t, dir, `for name in $(keelson __complete '' | cut -f1 | grep -v -e : -e completion); do keelson help "$name" | sed -n '/^Examples:/,$p'; done`, env...)
+	var shown strings.Builder
+	shown.WriteString(sh(t, dir, `for name in $(keelson __complete '' | cut -f1 | grep -v -e : -e completion); do keelson help "$name" | sed -n '/^Examples:/,$p'; done`, env...))
 	for _, text := range pages(t) {
 		for _, block := range shellBlock.FindAllStringSubmatch(text, -1) {
-			shown += block[1]
+			shown.WriteString(block[1])
 		}
 	}
 	var commands []string
-	for _, match := range commandLine.FindAllStringSubmatch(strings.ReplaceAll(shown, "\\\n", ""), -1) {
+	for _, match := range commandLine.FindAllStringSubmatch(strings.ReplaceAll(shown.String(), "\\\n", ""), -1) {
 		commands = append(commands, needsCluster.ReplaceAllString(strings.Replace(match[1], "go run ./cmd/", "", 1), "$0 --help"))
 	}
 	slices.Sort(commands)

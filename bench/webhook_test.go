@@ -96,9 +96,9 @@ func ownerName(i int) string { return fmt.Sprintf("app-%05d", i) }
 
 func createOwners(b *testing.B, cluster *testenv.Cluster, count int) {
 	cluster.ServeKind(b, "kustomize.toolkit.fluxcd.io/v1", "Kustomization", "kustomizations")
-	entries := "{id: default_app-00000_apps_Deployment, v: v1}"
+	entries := []string{"{id: default_app-00000_apps_Deployment, v: v1}"}
 	for i := range 19 {
-		entries += fmt.Sprintf(", {id: default_app-00000-settings-%d__ConfigMap, v: v1}", i)
+		entries = append(entries, fmt.Sprintf("{id: default_app-00000-settings-%d__ConfigMap, v: v1}", i))
 	}
 	revision := "main@sha1:" + strings.Repeat("5a", 20)
 	owner := testenv.Objects(b, `
@@ -110,7 +110,7 @@ status:
   lastAppliedRevision: `+revision+`
   lastAttemptedRevision: `+revision+`
   conditions: [{type: Ready, status: "True", reason: ReconciliationSucceeded, lastTransitionTime: "2026-01-01T00:00:00Z", message: "Applied revision: `+revision+`"}]
-  inventory: {entries: [`+entries+`]}`)[0]
+  inventory: {entries: [`+strings.Join(entries, ", ")+`]}`)[0]
 	resource, err := cluster.Resource(owner.Ref())
 	if err != nil {
 		b.Fatal(err)

@@ -35,7 +35,7 @@ not hide the rest.`,
 		Args:    cobra.MaximumNArgs(1),
 		PreRunE: silenceKustomize,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			encode := map[string]fleet.Encoder{"yaml": fleet.YAML, "json": fleet.JSONLines}[format]
+			encode := map[string]fleet.Encoder{"yaml": fleet.YAML(), "json": fleet.JSONLines}[format]
 			if encode == nil {
 				return fmt.Errorf("unknown output format %q: use yaml or json", format)
 			}

@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
 
+	"github.com/keelson/keelson/internal/dropin"
 	"github.com/keelson/keelson/internal/terminal"
 )
 
@@ -86,10 +87,12 @@ func newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nRun '%s --help' for usage", err, cmd.CommandPath())
 	})
-	root.AddCommand(newCheck(), newRender(), newPlan(), newFetch(), newVersion())
-	root.AddCommand(projectCommands()...)
-	root.AddCommand(manifestCommands()...)
-	root.AddCommand(clusterCommands()...)
+	root.AddCommand(
+		newCheck(), newRender(), newPlan(), newFetch(),
+		newGenerate(), newGraph(), newInit(),
+		newValidate(), newFn(), newCRDs(), newDropIn("kubeval", dropin.Kubeval), newDropIn("kubeconform", dropin.Kubeconform),
+		newGuard(), newServe(), newWebhook(), newVersion(),
+	)
 	registerCompletions(root)
 	return root
 }

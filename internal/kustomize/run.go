@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
@@ -54,12 +53,8 @@ func run(files map[string][]byte, dir string, ownSchema bool) (objects []manifes
 		return nil, err
 	}
 	for _, resource := range built.Resources() {
-		data, err := resource.MarshalJSON()
+		object, err := toObject(&resource.RNode)
 		if err != nil {
-			return nil, err
-		}
-		var object map[string]any
-		if err := json.Unmarshal(data, &object); err != nil {
 			return nil, err
 		}
 		objects = append(objects, object)

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -25,10 +26,24 @@ type variable struct{ name, value string }
 
 func newMasker(secrets []string, variables map[variable]bool) *Masker {
 	secrets = slices.Compact(slices.Sorted(slices.Values(secrets)))
-	redactor := sync.OnceValue(func() func(string) string {
-		return render.Redactor(&render.Cluster{Owners: []*render.Owner{{Secrets: secrets}}})
-	})
-	return &Masker{Text: func(text string) string { return redactor()(text) }, secrets: secrets, variables: variables}
+	replacer := sync.OnceValue(func() *strings.Replacer { return hiding(secrets) })
+	return &Masker{Text: func(text string) string { return replacer().Replace(text) }, secrets: secrets, variables: variables}
+}
+
+// telling is the length from which a Secret's value is hidden in any text. Shorter
+// ones, such as 1 or true, would garble it; the fields that hold them are marked as sensitive.
+const telling = 5
+
+// hiding replaces each secret, also where a message has put it in quotes, and the longest first.
+func hiding(secrets []string) *strings.Replacer {
+	var pairs []string
+	for _, value := range slices.SortedStableFunc(slices.Values(secrets), func(a, b string) int { return len(b) - len(a) }) {
+		if len(value) >= telling {
+			quoted := strconv.Quote(value)
+			pairs = append(pairs, quoted[1:len(quoted)-1], render.Hidden, value, render.Hidden)
+		}
+	}
+	return strings.NewReplacer(pairs...)
 }
 
 // For knows what was substituted from Secrets anywhere in the clusters, what
@@ -131,7 +146,6 @@ func variablesIn(values []string, owner *render.Owner) (found []variable) {
 	if len(values) == 0 {
 		return nil
 	}
-	const telling = 5
 	sections := []manifest.Object{owner.Spec().Map("postBuild", "substitute")}
 	for _, input := range owner.Inputs {
 		if input.Ref.Kind == "ConfigMap" {

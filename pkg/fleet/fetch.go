@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/keelson/keelson/internal/mask"
 	"github.com/keelson/keelson/pkg/expand"
 	"github.com/keelson/keelson/pkg/fetch"
 	"github.com/keelson/keelson/pkg/finding"
@@ -69,7 +70,7 @@ func (f *Fleet) findLacking(ctx context.Context) (findings []finding.Finding, re
 				}
 			}
 		}
-		found, redactor := r.Attribute(found), render.Redactor(r.Cluster)
+		found, redactor := r.Attribute(found), mask.For(r.Cluster).Text
 		return func() error {
 			findings, redactors = append(findings, found...), append(redactors, redactor)
 			return nil

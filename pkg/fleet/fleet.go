@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/keelson/keelson/internal/mask"
 	"github.com/keelson/keelson/internal/parallel"
 	"github.com/keelson/keelson/pkg/expand"
 	"github.com/keelson/keelson/pkg/finding"
@@ -154,7 +155,10 @@ func (r *Rendered) Findings() []finding.Finding {
 
 // Attribute names the cluster in findings, and takes Secrets' values out of them.
 func (r *Rendered) Attribute(findings []finding.Finding) []finding.Finding {
-	clusters, hide := []string{r.Name}, render.Redactor(r.Cluster)
+	if len(findings) == 0 {
+		return findings
+	}
+	clusters, hide := []string{r.Name}, mask.For(r.Cluster).Text
 	for i := range findings {
 		f := &findings[i]
 		f.Clusters, f.Message, f.Hint, f.Field = clusters, hide(f.Message), hide(f.Hint), hide(f.Field)

@@ -50,7 +50,7 @@ func TestRenderEqualsFluxBuild(t *testing.T) {
 				t.Fatal(err)
 			}
 			var out bytes.Buffer
-			findings, err := clusters.Stream(t.Context(), &out, fleet.YAML)
+			findings, err := clusters.Stream(t.Context(), &out, fleet.YAML())
 			if err != nil || finding.NewReport(findings, finding.Summary{}).Summary.Errors > 0 {
 				t.Fatalf("%v: %+v", err, findings)
 			}

@@ -12,6 +12,7 @@ import (
 	"github.com/keelson/keelson/internal/parallel"
 	"github.com/keelson/keelson/internal/terminal"
 	"github.com/keelson/keelson/pkg/finding"
+	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/render"
 )
 
@@ -38,18 +39,16 @@ func (f *Fleet) Stream(ctx context.Context, w io.Writer, encode Encoder) ([]find
 // Encoder gives the text for one owner's objects. It is called from many goroutines.
 type Encoder func(cluster *Rendered, owner *render.Owner) ([]byte, error)
 
-// YAML encodes objects as flux build prints them, each below a comment that names its owner.
-func YAML(cluster *Rendered, owner *render.Owner) ([]byte, error) {
-	head := "---\n# " + terminal.Escape(fmt.Sprintf("%s %s/%s on %s", owner.Ref.Kind, owner.Ref.Namespace, owner.Ref.Name, cluster.Name)) + "\n"
-	var out []byte
-	for _, object := range owner.Objects {
-		data, err := object.Data.YAML()
-		if err != nil {
-			return nil, err
+// YAML returns an encoder of a YAML stream, with each object below a comment that names its owner.
+func YAML() Encoder {
+	encoder := manifest.NewEncoder()
+	return func(cluster *Rendered, owner *render.Owner) (out []byte, _ error) {
+		head := "---\n# " + terminal.Escape(fmt.Sprintf("%s %s/%s on %s", owner.Ref.Kind, owner.Ref.Namespace, owner.Ref.Name, cluster.Name)) + "\n"
+		for _, object := range owner.Objects {
+			out = encoder.Append(append(out, head...), map[string]any(object.Data))
 		}
-		out = append(append(out, head...), data...)
+		return out, nil
 	}
-	return out, nil
 }
 
 // JSONLines encodes each object as one line: {"cluster", "owner", "object"}.

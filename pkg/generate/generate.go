@@ -47,7 +47,7 @@ type Generator struct {
 
 	surveys memo.Recent[surveyKey, *survey]
 	marks   memo.Map[string, any]
-	encoder encoder
+	encoder *manifest.Encoder
 	texts   memo.Recent[manifest.Digest, string]
 }
 
@@ -57,7 +57,7 @@ const remembered = 4096
 
 // New makes a generator.
 func New(p *project.Project, inspect Inspector, options Options) *Generator {
-	g := &Generator{project: p, inspect: inspect, options: options}
+	g := &Generator{encoder: manifest.NewEncoder(), project: p, inspect: inspect, options: options}
 	g.surveys.Limit, g.texts.Limit = remembered, remembered
 	return g
 }

@@ -38,7 +38,7 @@ func markedMetadata(name, key, value string) map[string]any {
 
 // patch makes an item of spec.patches from its content.
 func (g *Generator) patch(content any, target map[string]any) map[string]any {
-	text := g.texts.Get(manifest.Sum(content), func() string { return string(g.encoder.document(nil, content)) })
+	text := g.texts.Get(manifest.Sum(content), func() string { return string(g.encoder.Append(nil, content)) })
 	return map[string]any{"patch": text, "target": target}
 }
 

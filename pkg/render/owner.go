@@ -1,11 +1,6 @@
 package render
 
 import (
-	"cmp"
-	"slices"
-	"strconv"
-	"strings"
-
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/manifest"
 )
@@ -126,27 +121,3 @@ func (c *Cluster) Findings() []finding.Finding {
 
 // Hidden stands for a value from a Secret.
 const Hidden = "***"
-
-// shortestSecret is the length from which a Secret's value is hidden in any
-// text. Shorter ones, such as 1 or true, would garble it; the fields that hold
-// them are in [Content.Sensitive].
-const shortestSecret = 5
-
-// Redactor returns a function that hides, in any text, the values from Secrets
-// that were substituted anywhere in the clusters.
-func Redactor(clusters ...*Cluster) func(string) string {
-	var values, pairs []string
-	for _, c := range clusters {
-		for _, owner := range c.Owners {
-			values = append(values, owner.Secrets...)
-		}
-	}
-	slices.SortFunc(values, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
-	for _, value := range slices.Compact(values) {
-		if len(value) >= shortestSecret {
-			quoted := strconv.Quote(value)
-			pairs = append(pairs, quoted[1:len(quoted)-1], Hidden, value, Hidden)
-		}
-	}
-	return strings.NewReplacer(pairs...).Replace
-}

@@ -10,10 +10,6 @@ import (
 	"github.com/keelson/keelson/pkg/source"
 )
 
-func projectCommands() []*cobra.Command {
-	return []*cobra.Command{newGenerate(), newGraph(), newInit()}
-}
-
 // projectFlags select a project's clusters, and say how to read it.
 type projectFlags struct {
 	clusters []string

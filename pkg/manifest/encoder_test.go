@@ -1,4 +1,4 @@
-package generate
+package manifest_test
 
 import (
 	"reflect"
@@ -7,6 +7,8 @@ import (
 
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
+
+	"github.com/keelson/keelson/pkg/manifest"
 )
 
 func TestEncoderRoundTrips(t *testing.T) {
@@ -25,11 +27,11 @@ func TestEncoderRoundTrips(t *testing.T) {
 		}
 		return rapid.OneOf(scalar, rapid.SliceOfN(value(depth-1), 0, 3).AsAny(), rapid.MapOfN(key, value(depth-1), 0, 3).AsAny())
 	}
-	var e encoder
+	e := manifest.NewEncoder()
 	documents := rapid.MapOfN(key, value(3), 1, 4)
 	rapid.Check(t, func(t *rapid.T) {
 		want := documents.Draw(t, "document")
-		encoded := e.document(nil, want)
+		encoded := e.Append(nil, want)
 		var got map[string]any
 		if err := yaml.Unmarshal(encoded, &got); err != nil || !reflect.DeepEqual(got, want) {
 			t.Fatalf("%s\nreads as %q (%v)", encoded, got, err)

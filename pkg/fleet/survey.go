@@ -54,7 +54,9 @@ func surveyFile(tree *source.Tree, name string) surveyed {
 	text := content.Data
 	has := func(word string) bool { return bytes.Contains(text, []byte(word)) }
 	f := surveyed{name: name}
-	if !has(render.KustomizeGroup+"/v1") && (!has("sync") || !has("FluxInstance") && !has("instance:")) {
+	// Flux's own install manifest is large, and has the label app.kubernetes.io/instance all over.
+	hasInstance := has("FluxInstance") || bytes.Count(text, []byte("instance:")) > bytes.Count(text, []byte("/instance:"))
+	if !has(render.KustomizeGroup+"/v1") && (!has("sync") || !hasInstance) {
 		if has("toolkit.fluxcd.io/v") {
 			return f
 		}
@@ -62,6 +64,9 @@ func surveyFile(tree *source.Tree, name string) surveyed {
 	}
 	docs, _ := manifest.Parse(name, text)
 	for _, doc := range docs {
+		if apiVersion := doc.Field("apiVersion").Text(); apiVersion != "" && !strings.Contains(apiVersion, "fluxcd.") {
+			continue
+		}
 		if object, err := render.FromDocument(doc); err == nil {
 			f.objects = append(f.objects, object)
 		}

@@ -41,7 +41,7 @@ type Encoder func(cluster *Rendered, owner *render.Owner) ([]byte, error)
 
 // YAML returns an encoder of a YAML stream, with each object below a comment that names its owner.
 func YAML() Encoder {
-	encoder := manifest.NewEncoder()
+	encoder := manifest.NewEncoder(manifest.FlushLists)
 	return func(cluster *Rendered, owner *render.Owner) (out []byte, _ error) {
 		head := "---\n# " + terminal.Escape(fmt.Sprintf("%s %s/%s on %s", owner.Ref.Kind, owner.Ref.Namespace, owner.Ref.Name, cluster.Name)) + "\n"
 		for _, object := range owner.Objects {

@@ -57,7 +57,7 @@ const remembered = 4096
 
 // New makes a generator.
 func New(p *project.Project, inspect Inspector, options Options) *Generator {
-	g := &Generator{encoder: manifest.NewEncoder(), project: p, inspect: inspect, options: options}
+	g := &Generator{encoder: manifest.NewEncoder(manifest.IndentedLists), project: p, inspect: inspect, options: options}
 	g.surveys.Limit, g.texts.Limit = remembered, remembered
 	return g
 }

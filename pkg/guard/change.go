@@ -54,8 +54,8 @@ type Write struct {
 	Description string   `json:"description,omitempty"`
 }
 
-// ScopeOf gives the scope of a field below the given top-level key.
-func ScopeOf(key string) Scope {
+// scopeOf gives the scope of a field below the given top-level key.
+func scopeOf(key string) Scope {
 	if scope := Scope(key); scope == ScopeMetadata || scope == ScopeStatus {
 		return scope
 	}

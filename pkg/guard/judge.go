@@ -174,7 +174,7 @@ func (t *trial) qualified(w Assessment) Result {
 func group(fields []field, results []Result) []Assessment {
 	var writes []Assessment
 	for i, f := range fields {
-		scope := ScopeOf(f.path[0].Key)
+		scope := scopeOf(f.path[0].Key)
 		n := slices.IndexFunc(writes, func(w Assessment) bool { return w.Scope == scope && w.Result == results[i] })
 		if n < 0 {
 			n, writes = len(writes), append(writes, Assessment{Write{Scope: scope}, results[i]})

@@ -12,12 +12,25 @@ import (
 // Encoder lays out block YAML for people, with keys sorted. A fleet repeats few
 // strings many times, so the YAML library is asked how to spell each only once,
 // which makes it several times faster than [Object.YAML]. It is safe for concurrent use.
-type Encoder struct{ spellings memo.Recent[string, string] }
+type Encoder struct {
+	spellings memo.Recent[string, string]
+	layout    Layout
+}
+
+// Layout says where the items of a list stand below its key.
+type Layout int
+
+const (
+	// FlushLists is how kubectl and flux build print.
+	FlushLists Layout = iota
+	// IndentedLists is how most people write.
+	IndentedLists
+)
 
 // NewEncoder returns an encoder.
-func NewEncoder() *Encoder {
+func NewEncoder(layout Layout) *Encoder {
 	const remembered = 1 << 15
-	return &Encoder{memo.Recent[string, string]{Limit: remembered}}
+	return &Encoder{memo.Recent[string, string]{Limit: remembered}, layout}
 }
 
 // Append appends a mapping or a list that is not empty, as one document.
@@ -45,7 +58,11 @@ func (e *Encoder) block(buf []byte, value any, indent int) []byte {
 	for i, key := range keys {
 		buf = append(append(pad(buf, min(i, 1)*indent), e.key(key)...), ':')
 		if item := fields[key]; isBlock(item) {
-			buf = e.block(pad(append(buf, '\n'), indent+2), item, indent+2)
+			below := indent + 2
+			if _, isList := item.([]any); isList && e.layout == FlushLists {
+				below = indent
+			}
+			buf = e.block(pad(append(buf, '\n'), below), item, below)
 		} else {
 			buf = e.scalar(buf, item, indent)
 		}

@@ -27,11 +27,11 @@ func TestEncoderRoundTrips(t *testing.T) {
 		}
 		return rapid.OneOf(scalar, rapid.SliceOfN(value(depth-1), 0, 3).AsAny(), rapid.MapOfN(key, value(depth-1), 0, 3).AsAny())
 	}
-	e := manifest.NewEncoder()
+	encoders := rapid.SampledFrom([]*manifest.Encoder{manifest.NewEncoder(manifest.FlushLists), manifest.NewEncoder(manifest.IndentedLists)})
 	documents := rapid.MapOfN(key, value(3), 1, 4)
 	rapid.Check(t, func(t *rapid.T) {
 		want := documents.Draw(t, "document")
-		encoded := e.Append(nil, want)
+		encoded := encoders.Draw(t, "encoder").Append(nil, want)
 		var got map[string]any
 		if err := yaml.Unmarshal(encoded, &got); err != nil || !reflect.DeepEqual(got, want) {
 			t.Fatalf("%s\nreads as %q (%v)", encoded, got, err)

@@ -132,7 +132,7 @@ func (d *Deployment) Order() ([]*Unit, []finding.Finding) {
 		case target != nil:
 			f := dep.Report(finding.Error, DisabledDependency, fmt.Sprintf("enable %s, or disable %s too", id, u.ID()),
 				"%s is enabled, but depends on %s, which is disabled", u.ID(), id)
-			f.SetAt = target.EnabledAt().Position()
+			f.SetAt = target.enabledAt().Position()
 			findings = append(findings, f)
 		case wellFormed && dep.Raw == nil && !d.Project.partial:
 			findings = append(findings, d.absentDependency(u, dep, id))

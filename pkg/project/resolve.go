@@ -61,8 +61,8 @@ func (u *Unit) Where(keys ...string) Place {
 	return firstWritten(u.Override.At(keys...), u.Entry.At(keys...), u.deployment.Cluster.Spec.At(keys...), u.Kustomization.At(keys...))
 }
 
-// EnabledAt returns the place that decides whether the unit is enabled.
-func (u *Unit) EnabledAt() Place {
+// enabledAt returns the place that decides whether the unit is enabled.
+func (u *Unit) enabledAt() Place {
 	switch {
 	case !isTrue(u.Entry.Enabled, true):
 		return u.Entry.At("enabled")

@@ -71,11 +71,12 @@ type Sources interface {
 // Renderer renders clusters, and does equal work once across all of them, also
 // when they come from different trees. It is safe for concurrent use.
 type Renderer struct {
-	opts      Options
-	builder   *kustomize.Builder[*template]
-	packed    memo.Map[packKey, resolved]
-	generated memo.Map[manifest.Digest, resolved]
-	finished  memo.Recent[finishKey, *finished]
+	opts        Options
+	builder     *kustomize.Builder[*template]
+	packed      memo.Map[packKey, resolved]
+	generated   memo.Map[manifest.Digest, resolved]
+	definitions memo.Recent[manifest.Digest, *template]
+	finished    memo.Recent[finishKey, *finished]
 }
 
 // rememberedObjects bounds the memory that substituted objects hold on to.
@@ -84,7 +85,17 @@ const rememberedObjects = 8192
 // New returns a renderer.
 func New(opts Options) *Renderer {
 	go kustomize.Prepare()
-	r := &Renderer{opts: opts, builder: kustomize.NewBuilder(newTemplate)}
-	r.finished.Limit = rememberedObjects
+	r := &Renderer{opts: opts}
+	r.builder = kustomize.NewBuilder(r.template)
+	r.finished.Limit, r.definitions.Limit = rememberedObjects, rememberedObjects
 	return r
+}
+
+// template prepares a built object. Equal CRDs share one: each bootstrapped
+// cluster has a build of its own, with the same megabytes of Flux's.
+func (r *Renderer) template(built manifest.Object) *template {
+	if !schema.IsCRD(built) {
+		return newTemplate(built)
+	}
+	return r.definitions.Get(manifest.Sum(built), func() *template { return newTemplate(built) })
 }

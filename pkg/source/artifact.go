@@ -109,7 +109,7 @@ func Pack(t *Tree, opts PackOptions) (*Artifact, error) {
 		case ignored.Match(strings.Split(e.name, "/"), e.kind == Folder):
 			a.left[e.name] = File
 		case e.kind == Folder:
-			a.AddFolder(e.name)
+			a.addFolder(e.name)
 		default:
 			a.add(e.name, packed{opts.Label + e.inTree, func() (Content, error) { return t.Read(e.inTree) }})
 		}
@@ -149,8 +149,8 @@ func Within(dir, name string) bool {
 // ".." cannot climb out.
 func Resolve(specPath string) string { return path.Clean("." + path.Clean("/"+specPath)) }
 
-// AddFolder adds a folder and those above it.
-func (a *Artifact) AddFolder(name string) {
+// addFolder adds a folder and those above it.
+func (a *Artifact) addFolder(name string) {
 	if a.folders[name] == nil {
 		a.folders[name] = map[string]Kind{}
 		a.link(name, Folder)
@@ -158,7 +158,7 @@ func (a *Artifact) AddFolder(name string) {
 }
 
 func (a *Artifact) link(name string, kind Kind) {
-	a.AddFolder(path.Dir(name))
+	a.addFolder(path.Dir(name))
 	a.folders[path.Dir(name)][path.Base(name)] = kind
 }
 
@@ -180,7 +180,7 @@ func (a *Artifact) Copy(name string, from *Artifact, fromName string, skip func(
 		a.add(name, file)
 		return
 	}
-	a.AddFolder(name)
+	a.addFolder(name)
 	if slices.Contains(from.foreign, fromName) {
 		a.AddForeign(name)
 	}
@@ -193,7 +193,7 @@ func (a *Artifact) Copy(name string, from *Artifact, fromName string, skip func(
 
 // AddForeign adds a folder whose content is not at hand.
 func (a *Artifact) AddForeign(dir string) {
-	a.AddFolder(dir)
+	a.addFolder(dir)
 	a.foreign = append(a.foreign, dir)
 }
 

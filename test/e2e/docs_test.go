@@ -53,7 +53,7 @@ func TestDocumentedCommandsRun(t *testing.T) {
 		t.Fatal(err)
 	}
 	dir := t.TempDir()
-	env := []string{onPath() + string(os.PathListSeparator) + filepath.Dir(testenv.Tool(t, "helm")), "REPO=" + repo, "HOME=" + dir}
+	env := []string{onPath() + string(os.PathListSeparator) + filepath.Dir(testenv.Tool(t, "helm")), "REPO=" + repo, "HOME=" + dir, "KEELSON_CACHE=" + t.TempDir()}
 	sh(t, dir, docsWorkspace, env...)
 	var shown strings.Builder
 	shown.WriteString(sh(t, dir, `for name in $(keelson __complete '' | cut -f1 | grep -v -e : -e completion); do keelson help "$name" | sed -n '/^Examples:/,$p'; done`, env...))

@@ -64,14 +64,16 @@ func TestDocumentedCommandsRun(t *testing.T) {
 	}
 	var commands []string
 	for _, match := range commandLine.FindAllStringSubmatch(strings.ReplaceAll(shown.String(), "\\\n", ""), -1) {
-		commands = append(commands, needsCluster.ReplaceAllString(strings.Replace(match[1], "go run ./cmd/", "", 1), "$0 --help"))
+		command := needsCluster.ReplaceAllString(strings.Replace(match[1], "go run ./cmd/", "", 1), "$0 --help")
+		if !slices.Contains(commands, command) {
+			commands = append(commands, command) // in order, as one may need what the one before it made
+		}
 	}
-	slices.Sort(commands)
-	if commands = slices.Compact(commands); len(commands) < 50 {
+	if len(commands) < 50 {
 		t.Errorf("found only %q", commands)
 	}
 	for _, command := range commands {
-		sh(t, filepath.Join(dir, "work"), "git reset -q --hard; git clean -qfd; ("+command+"\n) || test $? = 1", env...)
+		sh(t, filepath.Join(dir, "work"), "git reset -q --hard; ("+command+"\n) || test $? = 1", env...)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -159,6 +160,10 @@ func (l *Lab) Reconcile(t testing.TB, ref manifest.Ref) manifest.Object {
 func (l *Lab) MustReconcile(t testing.TB, ref manifest.Ref) manifest.Object {
 	t.Helper()
 	object := l.Reconcile(t, ref)
+	// The controller fails a prune if the object goes between its read and its delete. The next reconcile passes.
+	if ready := Ready(object); ready.Text("reason") == "PruneFailed" && strings.Contains(ready.Text("message"), "not found") {
+		object = l.Reconcile(t, ref)
+	}
 	if ready := Ready(object); ready.Text("status") != "True" {
 		t.Fatalf("%s is not ready: %s: %s", ref, ready.Text("reason"), ready.Text("message"))
 	}

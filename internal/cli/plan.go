@@ -28,7 +28,10 @@ func newPlan() *cobra.Command {
 		Long: `Plan renders two revisions and compares them object by object. It follows each
 deletion as Flux, Helm and Kubernetes would, and fails if data would be lost or
 the API server would refuse an update. Like a pull request, it starts from where
-the base and the head parted.`,
+the base and the head parted.
+
+Data that may be lost with something that cannot be rendered, such as a chart that
+is not fetched, is a warning. Pass --fetch to know, or --fail-on warning to block it.`,
 		Example: `  # The working tree against the main branch
   keelson plan --base main
 
@@ -69,7 +72,7 @@ func (f *planFlags) run(cmd *cobra.Command, args []string) error {
 	if err := write(cmd.OutOrStdout(), result); err != nil {
 		return err
 	}
-	if result.Summary.Fails(threshold) || f.exitCode && len(result.Changes) > 0 {
+	if result.Fails(threshold) || f.exitCode && len(result.Changes) > 0 {
 		return exitBlocked
 	}
 	return nil

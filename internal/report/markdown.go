@@ -61,23 +61,6 @@ func planMarkdown(w io.Writer, p *plan.Plan) error {
 	return err
 }
 
-func headline(p *plan.Plan) string {
-	has := func(code finding.Code) bool {
-		return slices.ContainsFunc(p.Findings, func(f finding.Finding) bool { return f.Code == code })
-	}
-	switch {
-	case has(plan.DataLoss):
-		return "this change destroys data"
-	case has(plan.ImmutableField):
-		return "the API server would refuse this change"
-	case p.Summary.Errors > 0:
-		return "this change has errors"
-	case p.Summary.Changes[plan.Unknown] > 0:
-		return "some changes are unknown"
-	}
-	return "nothing blocks"
-}
-
 type comment struct {
 	strings.Builder
 	omitted int

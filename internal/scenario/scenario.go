@@ -1,12 +1,14 @@
 // Package scenario reads the commits that plan is tested on, offline and against real controllers.
 //
 // A scenario is a txtar file. Files below base/ and head/ are in that revision
-// alone, and others in both. Flux starts from cluster/, in the namespace trial.
+// alone, and others in both. Those below first/ replace the base's in a revision
+// that was deployed before it. Flux starts from cluster/, in the namespace trial.
 // The comment ends in lines of the form "word: Kind/namespace/name ...", where
-// the word is an action, the code of an error, or live.
+// the word is an action, the code of an error, possible-loss, or live.
 package scenario
 
 import (
+	"maps"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -19,8 +21,9 @@ import (
 
 // Scenario is one commit and what is expected of it.
 type Scenario struct {
-	Base, Head map[string]string
-	Expect     map[string][]string
+	// First is nil if the base is the first revision.
+	First, Base, Head map[string]string
+	Expect            map[string][]string
 }
 
 // SyncFile holds the root Kustomization of every scenario.
@@ -54,20 +57,26 @@ func Read(t testing.TB, file, name string) Scenario {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := Scenario{map[string]string{}, map[string]string{}, map[string][]string{}}
+	s := Scenario{Base: map[string]string{}, Head: map[string]string{}, Expect: map[string][]string{}}
 	rename := strings.NewReplacer("trial", name).Replace
 	_, expectations, _ := strings.Cut(rename(string(archive.Comment)), "\n\n")
 	for line := range strings.Lines(expectations) {
 		word, objects, _ := strings.Cut(line, ":")
 		s.Expect[word] = strings.Fields(objects)
 	}
+	first := map[string]string{}
+	revisions := map[string]map[string]string{"first": first, "base": s.Base, "head": s.Head}
 	for _, f := range append(archive.Files, txtar.File{Name: SyncFile, Data: []byte(sync)}) {
-		if !strings.HasPrefix(f.Name, "head/") {
-			s.Base[strings.TrimPrefix(f.Name, "base/")] = rename(string(f.Data))
+		text := rename(string(f.Data))
+		if folder, rest, _ := strings.Cut(f.Name, "/"); revisions[folder] != nil {
+			revisions[folder][rest] = text
+		} else {
+			s.Base[f.Name], s.Head[f.Name] = text, text
 		}
-		if !strings.HasPrefix(f.Name, "base/") {
-			s.Head[strings.TrimPrefix(f.Name, "head/")] = rename(string(f.Data))
-		}
+	}
+	if len(first) > 0 {
+		s.First = maps.Clone(s.Base)
+		maps.Copy(s.First, first)
 	}
 	return s
 }

@@ -1,10 +1,8 @@
 package plan
 
 import (
-	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/keelson/keelson/internal/mask"
@@ -23,12 +21,16 @@ type comparison struct {
 	// live gives an object of the base with only the marks that are sure to be in the cluster.
 	live   func(*render.Object) *render.Object
 	masker *mask.Masker
-	hide   func(string) string
+	// abandoned says why the head has nothing for the cluster, if so.
+	abandoned string
 
-	fates map[*render.Object]*fate
+	// fates holds what is sure, and risks the deletions that are not.
+	fates, risks map[*render.Object]*fate
 	// unseen holds the owners that delete objects that could not be rendered.
-	unseen           map[*render.Owner]bool
-	policies         map[*render.Owner][]string
+	unseen map[*render.Owner]bool
+	// policies has the kinds that the head preserves, by Flux name, and marked those that an owner of the base marks.
+	policies         map[string][]string
+	marked           map[*render.Owner][]string
 	byOwnerReference map[key][]*render.Object
 	changes          []Change
 	findings         []finding.Finding
@@ -38,27 +40,43 @@ type comparison struct {
 const maxRounds = 5
 
 func compare(ctx context.Context, revisions *fleet.Revisions, pair fleet.Pair, opts Options) (*comparison, error) {
-	f := revisions.Head
+	f, folder, abandoned := revisions.Head, bootstrapOf(revisions, pair), "the cluster leaves the project"
+	switch why := folder.abandoned(); {
+	case why != "":
+		pair.Head, abandoned = nil, why
+	case pair.Base == nil:
+		pair.Base = standIn(pair.Head, revisions.Base)
+	case pair.Head == nil:
+		pair.Head = standIn(pair.Base, revisions.Head)
+	}
 	base, err := renderIf(ctx, f, pair.Base, nil)
 	if err != nil {
 		return nil, err
 	}
 	var c *comparison
 	var lingering []*render.Object
-	for round := range maxRounds {
+	for range maxRounds {
 		head, err := renderIf(ctx, f, pair.Head, lingering)
 		if err != nil {
 			return nil, err
 		}
 		c = newComparison(f, base, head, opts)
-		c.live = c.liveMarks(ctx, pair.Base)
+		c.live, c.abandoned = c.liveMarks(ctx, pair.Base), abandoned
 		c.follow()
 		// A Kustomization that is kept goes on applying, and pruning, from the new revision.
 		kept := c.keptOwners()
-		if len(kept) == 0 || head == nil || round == maxRounds-1 {
+		if len(kept) == 0 || head == nil {
 			break
 		}
 		lingering = append(lingering, kept...)
+	}
+	if pair.Head != nil {
+		if err := c.followRaces(ctx, *pair.Head); err != nil {
+			return nil, err
+		}
+		if folder.changed() {
+			c.describeBootstrap(folder)
+		}
 	}
 	c.describe()
 	c.introduced(ctx)
@@ -85,7 +103,8 @@ func renderIf(ctx context.Context, f *fleet.Fleet, cluster *fleet.Cluster, linge
 
 func newComparison(f *fleet.Fleet, base, head *fleet.Rendered, opts Options) *comparison {
 	c := &comparison{
-		fleet: f, opts: opts, fates: map[*render.Object]*fate{}, unseen: map[*render.Owner]bool{}, policies: map[*render.Owner][]string{},
+		fleet: f, opts: opts, fates: map[*render.Object]*fate{}, risks: map[*render.Object]*fate{},
+		unseen: map[*render.Owner]bool{}, marked: map[*render.Owner][]string{},
 		baseCRDs: newDefinitions(f, base), headCRDs: newDefinitions(f, head),
 	}
 	c.base, c.head = newSide(base, c.key), newSide(head, c.key)
@@ -96,7 +115,6 @@ func newComparison(f *fleet.Fleet, base, head *fleet.Rendered, opts Options) *co
 		}
 	}
 	c.masker = mask.For(clusters...)
-	c.hide = c.masker.Text
 	return c
 }
 
@@ -139,47 +157,4 @@ func (c *comparison) keptOwners() []*render.Object {
 
 func (c *comparison) lingers(owner *render.Owner) bool {
 	return c.head.Rendered != nil && slices.Contains(c.head.Start.Lingering, owner.Object)
-}
-
-// describe turns the fates of the base's objects, and the head's objects, into changes and findings.
-func (c *comparison) describe() {
-	seen := map[key]bool{}
-	for _, owner := range c.base.all {
-		for _, object := range owner.Objects {
-			k := c.key(object)
-			if f := c.fates[object]; f != nil && !seen[k] && (f.deleted || c.head.objects[k] == nil) {
-				seen[k] = true
-				c.describeFate(object, f)
-			}
-		}
-	}
-	for _, owner := range c.head.all {
-		for _, object := range owner.Objects {
-			k := c.key(object)
-			earlier := c.base.find(k, owner)
-			switch {
-			case seen[k]:
-			case earlier != nil:
-				seen[k] = c.describeUpdate(earlier, object)
-			case !c.base.hides(owner):
-				seen[k] = true
-				c.add(Change{Action: Create, Images: c.images(nil, object)}, object)
-			}
-		}
-	}
-	c.describeUnknown()
-}
-
-// add records a change to an object.
-func (c *comparison) add(change Change, object *render.Object) {
-	change.Object, change.Reason = object.Ref, c.hide(change.Reason)
-	change.Object.Name, change.Object.Namespace = c.hide(object.Ref.Name), c.hide(object.Ref.Namespace)
-	if owner := object.Owner; owner != nil {
-		change.Object.Namespace = c.hide(c.key(object).id.Namespace)
-		change.Owner = cmp.Or(change.Owner, owner.Ref)
-		if owner.Spec().Bool("suspend") && change.Action != Keep && change.Action != Unknown && c.head.owners[ownerKey(owner)] == owner {
-			change.Reason = strings.TrimPrefix(change.Reason+"; once "+owner.ID().String()+" is resumed", "; ")
-		}
-	}
-	c.changes = append(c.changes, change)
 }

@@ -31,6 +31,16 @@ func (v view) items() []view {
 	return items
 }
 
+// view pairs an object with a copy in which every value from a Secret is hidden.
+// A field that is sensitive in the other revision is hidden too: it may be the same value.
+func (c *comparison) view(object, other *render.Object) view {
+	data := object.Data
+	for _, group := range []string{render.KustomizeGroup, render.HelmGroup} {
+		data = data.Without("metadata", "labels", group+"/name").Without("metadata", "labels", group+"/namespace")
+	}
+	return view{map[string]any(data), c.masker.Values(map[string]any(data), slices.Concat(object.Sensitive, other.Sensitive))}
+}
+
 // fields lists what differs between two forms of an object, but for its owner's labels.
 func (c *comparison) fields(earlier, object *render.Object) []Field {
 	before, after := c.view(earlier, object), c.view(object, earlier)
@@ -45,6 +55,10 @@ type differ struct {
 }
 
 func (d *differ) add(path string, before, after any) {
+	// What replaces a secret is one too, although no Secret shows it while that fails to render.
+	if before != nil && after != nil && (before == render.Hidden || after == render.Hidden) {
+		before, after = render.Hidden, render.Hidden
+	}
 	d.fields = append(d.fields, Field{d.masker.Text(path), d.masker.Keys(before), d.masker.Keys(after)})
 }
 

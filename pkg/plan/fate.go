@@ -4,20 +4,28 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/keelson/keelson/pkg/fleet"
 	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/render"
-	"github.com/keelson/keelson/pkg/validate"
 )
 
 // fate is what becomes of an object of the base that its owner lets go, or that is deleted under it.
 type fate struct {
 	deleted bool
+	// unsure says that Git does not show whether the deletion happens.
+	unsure bool
 	// cause says why it is deleted, or why it is not.
 	cause string
 	// remedy is the order of commits that avoids the deletion.
 	remedy string
 }
+
+// because gives the fate of what a deletion takes along.
+func (f fate) because(format string, args ...any) fate {
+	f.cause = fmt.Sprintf(format, args...)
+	return f
+}
+
+func because(format string, args ...any) fate { return fate{}.because(format, args...) }
 
 // follow works out the fates. Nothing happens to the objects of an owner that
 // has left Git unless the owner is deleted, so it starts from the owners that remain.
@@ -29,97 +37,105 @@ func (c *comparison) follow() {
 		}
 		switch {
 		case i == 0 && now == nil:
-			c.releaseAll(owner, "the cluster leaves the project", c.shield)
+			c.releaseAll(owner, fate{cause: c.abandoned}, c.ownShield)
 		case now != nil:
 			c.followOwner(owner, now)
+		}
+		for _, object := range owner.Objects {
+			c.followForce(object)
 		}
 	}
 }
 
 func (c *comparison) followOwner(owner, now *render.Owner) {
 	if change := reinstall(owner, now); change != "" {
-		c.releaseAll(owner, fmt.Sprintf("the %s of %s changes, so Helm uninstalls the release", change, owner.ID()), c.shield)
+		c.releaseAll(owner, because("the %s of %s changes, so Helm uninstalls the release", change, owner.ID()), c.ownShield)
+		c.followHooks(owner, now, "install")
 		return
 	}
 	for _, object := range owner.Objects {
-		k := c.key(object)
-		later := c.head.find(k, now)
-		switch {
-		case later != nil && later.Owner == now:
-			c.followUpdate(object, later)
-		case !showsAbsence(now, owner):
-		case later != nil:
-			c.release(object, fmt.Sprintf("it moves from %s to %s, and the first may prune it before the second takes it over", owner.ID(), later.Owner.ID()), c.pruneShield(object, now))
-		default:
-			c.release(object, leaving(object, now), c.pruneShield(object, now))
+		if f := c.leaves(object, now); f.cause != "" {
+			c.release(object, f, c.pruneShield(object, now))
 		}
+	}
+	if upgrades(owner, now) {
+		c.followHooks(owner, now, "upgrade")
 	}
 }
 
-// leaving says why an owner no longer applies an object.
-func leaving(object *render.Object, now *render.Owner) string {
-	was, is := object.Owner.Spec().Text("targetNamespace"), now.Spec().Text("targetNamespace")
-	if was != is {
-		return fmt.Sprintf("the targetNamespace of %s changes, so what it applied before is pruned", now.ID())
+// leaves says why an owner that stays lets an object go. The cause is empty if it does not.
+func (c *comparison) leaves(object *render.Object, now *render.Owner) fate {
+	owner, later := object.Owner, c.head.find(c.key(object), now)
+	stays := later != nil && later.Owner == now
+	switch {
+	case stays && inRelease(object) && !inRelease(later):
+		return because("it becomes a hook or moves to the crds folder, and so leaves the release of %s", now.ID())
+	case stays && hasUnknownName(object) && hiddenChange(object, later):
+		return fate{unsure: true, cause: "its name or namespace has a variable that is not in Git, and that may change"}
+	case stays, now.State == render.Failed:
+		return fate{}
+	case !showsAbsence(now, owner):
+		return fate{unsure: true, remedy: whyNotRendered(now)}.because("it is not in what could be rendered of %s", now.ID())
+	case later != nil:
+		return because("it moves from %s to %s, and the first may prune it before the second takes it over", owner.ID(), later.Owner.ID())
+	case owner.Spec().Text("targetNamespace") != now.Spec().Text("targetNamespace"):
+		return because("the targetNamespace of %s changes, so what it applied before is pruned", now.ID())
 	}
-	return fmt.Sprintf("%s no longer applies it", now.ID())
-}
-
-// followUpdate finds the updates that Flux forces by deleting the object. It
-// takes every refusal by the server's rules for an immutable field.
-func (c *comparison) followUpdate(object, later *render.Object) {
-	if object.Digest == later.Digest || !forces(later) && !forces(object) || fleet.Yields(later) {
-		return
-	}
-	for _, p := range c.updateProblems(object, later) {
-		if p.Code != validate.UnknownField && p.Code != validate.WrongType {
-			c.delete(object, fate{
-				cause:  fmt.Sprintf("the server refuses the change to %s, and with force on Flux deletes the object to create it anew; no mark stops that", p.Path),
-				remedy: "undo that change, or first turn force off in a commit of its own",
-			})
-			return
-		}
-	}
+	return because("%s no longer applies it", now.ID())
 }
 
 // release lets an object go: it is deleted unless something shields it.
-func (c *comparison) release(object *render.Object, cause, shield string) {
-	if shield == "" {
-		c.delete(object, fate{cause: cause, remedy: c.remedy(object)})
-	} else if c.fates[object] == nil {
-		c.fates[object] = &fate{cause: shield}
+func (c *comparison) release(object *render.Object, f fate, s shield) {
+	if s.reason != "" && !f.unsure && c.fates[object] == nil {
+		c.fates[object] = &fate{cause: s.reason}
+	}
+	if s.reason != "" && s.doubt == "" {
+		return
+	}
+	if s.doubt != "" {
+		f.unsure, f.cause, f.remedy = true, f.cause+", and "+s.doubt, "make sure that the live object has the mark"
+	} else if f.remedy == "" {
+		f.remedy = c.remedy(object)
+	}
+	c.delete(object, f)
+}
+
+func (c *comparison) releaseAll(owner *render.Owner, f fate, shieldOf func(*render.Object) shield) {
+	for _, object := range owner.Objects {
+		c.release(object, f, shieldOf(object))
+	}
+	if owner.State != render.Whole && !f.unsure {
+		c.unseenLoss(owner, f.cause)
 	}
 }
 
-func (c *comparison) releaseAll(owner *render.Owner, cause string, shield func(*render.Object) string) {
-	for _, object := range owner.Objects {
-		c.release(object, cause, shield(object))
-	}
-	if owner.State != render.Whole {
-		c.unseenLoss(owner, cause)
-	}
+func (c *comparison) isDeleted(object *render.Object) bool {
+	return c.fates[object] != nil && c.fates[object].deleted
 }
 
 // delete records a deletion, and all that it takes along.
 func (c *comparison) delete(object *render.Object, f fate) {
-	if earlier := c.fates[object]; earlier != nil && earlier.deleted {
+	if c.isDeleted(object) || f.unsure && c.risks[object] != nil {
 		return
 	}
-	f.deleted = true
-	c.fates[object] = &f
+	if f.deleted = true; f.unsure {
+		c.risks[object] = &f
+	} else {
+		c.fates[object] = &f
+		delete(c.risks, object)
+	}
 	k := c.key(object)
 	if owner := c.base.owners[k]; owner != nil {
 		c.finalize(owner, f)
 	}
 	along := func(what string) fate {
-		return fate{cause: fmt.Sprintf("%s %s is deleted, as %s", what, object.Ref.Name, secondHand(object, f)), remedy: f.remedy}
+		return f.because("%s %s is deleted, as %s", what, object.Ref.Name, secondHand(object, f))
 	}
 	switch {
-	case k.id.Is("", "Namespace"):
+	case isNamespace(object):
 		c.deleteWhere(k.cluster, along("its Namespace"), func(id manifest.ID) bool { return id.Namespace == k.id.Name })
-	case k.id.Is("apiextensions.k8s.io", "CustomResourceDefinition"):
-		group, kind := object.Data.Text("spec", "group"), object.Data.Text("spec", "names", "kind")
-		c.deleteWhere(k.cluster, along("its CRD"), func(id manifest.ID) bool { return id.Is(group, kind) })
+	case isCRD(object):
+		c.deleteWhere(k.cluster, along("its CRD"), func(id manifest.ID) bool { return id.Is(definedKind(object)) })
 	}
 	for _, dependent := range c.dependents()[key{k.cluster, manifest.ID{Kind: k.id.Kind, Name: k.id.Name}}] {
 		if k.id.Namespace == "" || k.id.Namespace == dependent.Ref.Namespace {
@@ -130,8 +146,8 @@ func (c *comparison) delete(object *render.Object, f fate) {
 
 // secondHand words a fate's cause for a sentence on another object.
 func secondHand(object *render.Object, f fate) string {
-	if rest, ok := strings.CutPrefix(f.cause, "it moves"); ok {
-		return "that moves" + rest
+	if rest, ok := strings.CutPrefix(f.cause, "it "); ok {
+		return "that " + rest
 	}
 	return strings.Replace(f.cause, "applies it", "applies the "+object.Ref.Kind, 1)
 }
@@ -150,19 +166,21 @@ func (c *comparison) deleteWhere(cluster string, f fate, test func(manifest.ID) 
 func (c *comparison) finalize(owner *render.Owner, f fate) {
 	cause := owner.ID().String() + " is deleted"
 	switch renamed := c.renamed(owner); {
+	case f.unsure:
+		cause = owner.ID().String() + " may be deleted (" + f.cause + ")"
 	case c.head.owners[ownerKey(owner)] != nil || strings.HasPrefix(f.cause, "its "):
 		cause += " (" + f.cause + ")"
 	case renamed != nil:
 		cause = fmt.Sprintf("%s is replaced by %s, and prunes what it applied as it goes", owner.ID(), renamed.ID())
 	}
-	shield := c.shield
+	shieldOf := c.ownShield
 	if all := finalShield(owner); all != "" {
-		shield = func(*render.Object) string { return all }
+		shieldOf = func(*render.Object) shield { return shield{reason: all} }
 		if owner.State != render.Whole {
 			return
 		}
 	}
-	c.releaseAll(owner, cause, shield)
+	c.releaseAll(owner, fate{cause: cause, unsure: f.unsure}, shieldOf)
 }
 
 // renamed finds a new owner that applies some of what a deleted one did.
@@ -187,26 +205,4 @@ func (c *comparison) dependents() map[key][]*render.Object {
 		}
 	}
 	return c.byOwnerReference
-}
-
-// describeFate reports an object that is deleted, or that has left Git and stays.
-func (c *comparison) describeFate(object *render.Object, f *fate) {
-	later := c.head.find(c.key(object), object.Owner)
-	if !f.deleted {
-		c.add(Change{Action: Keep, Reason: f.cause}, object)
-		if !object.Hook { // most hooks delete themselves
-			c.findings = append(c.findings, c.leftBehind(object, f))
-		}
-		return
-	}
-	c.findings = append(c.findings, c.losses(object, f)...)
-	if later == nil {
-		c.add(Change{Action: Delete, Reason: f.cause}, object)
-		return
-	}
-	change := c.difference(object, later)
-	if change.Reason, change.Restarts = f.cause, runsPods(later); change.Action != Move {
-		change.Action = Replace
-	}
-	c.add(change, later)
 }

@@ -1,13 +1,11 @@
 package plan
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/keelson/keelson/pkg/generate"
-	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/render"
 )
 
@@ -37,12 +35,16 @@ func dataKinds(group string) []string {
 		return []string{"MongoDBCommunity", "MongoDB"}
 	case "redis.redis.opstreelabs.in", "databases.spotahome.com", "dragonflydb.io":
 		return []string{"Redis", "RedisCluster", "RedisReplication", "RedisFailover", "Dragonfly"}
-	case "elasticsearch.k8s.elastic.co", "opensearch.opster.io":
+	case "elasticsearch.k8s.elastic.co", "opensearch.opster.io", "opensearch.org":
 		return []string{"Elasticsearch", "OpenSearchCluster"}
 	case "kafka.strimzi.io":
 		return []string{"Kafka", "KafkaNodePool", "KafkaTopic"}
+	case "jetstream.nats.io":
+		return []string{"Stream", "KeyValue", "ObjectStore"}
 	case "rabbitmq.com":
 		return []string{"RabbitmqCluster", "Queue", "Vhost"}
+	case "kubedb.com", "apps.kubeblocks.io":
+		return []string{"Cluster", "Postgres", "MySQL", "MariaDB", "MongoDB", "Redis", "Elasticsearch", "Kafka"}
 	case "clickhouse.altinity.com":
 		return []string{"ClickHouseInstallation"}
 	case "k8ssandra.io", "cassandra.datastax.com", "scylla.scylladb.com":
@@ -88,7 +90,7 @@ func (c *comparison) holdsData(object *render.Object) string {
 	switch {
 	case c.isDataKind(id.Group, id.Kind):
 		return "with its data"
-	case id.Group == "" && hashSuffix.MatchString(id.Name), id.Is("", "Namespace"):
+	case id.Group == "" && hashSuffix.MatchString(id.Name), isNamespace(object):
 		return ""
 	case slices.Contains(c.preserved(object.Owner), id.Kind):
 		return "although its kind is to be preserved"
@@ -96,47 +98,35 @@ func (c *comparison) holdsData(object *render.Object) string {
 	return ""
 }
 
-// preserved gives the kinds that the policy of the nearest generated Kustomization covers, at either revision.
+// preserved gives the kinds that the policy of the nearest generated Kustomization covers:
+// at the head, or else by its marks at the base.
 func (c *comparison) preserved(owner *render.Owner) []string {
 	for !owner.IsKustomization() && owner.Parent() != nil {
 		owner = owner.Parent()
 	}
-	kinds, known := c.policies[owner]
-	if !known {
-		kinds = generate.PreservedKinds(owner.Data)
+	if c.policies == nil {
+		c.policies = map[string][]string{}
 		if c.head.Rendered != nil && c.head.Start.Generated != nil {
 			for _, unit := range c.head.Start.Generated.Deployment.Units {
-				if unit.Name == owner.Ref.Name {
-					kinds = unit.Preservation.Kinds()
-				}
+				c.policies[unit.Name] = unit.Preservation.Kinds()
 			}
 		}
-		c.policies[owner] = kinds
 	}
-	return kinds
+	if kinds, known := c.policies[owner.Ref.Name]; known {
+		return kinds
+	}
+	if c.marked[owner] == nil {
+		c.marked[owner] = append([]string{}, generate.PreservedKinds(owner.Data)...)
+	}
+	return c.marked[owner]
 }
 
-// claimsOf names the claims that a StatefulSet has for its pods from one ordinal on.
-func claimsOf(set manifest.Object, from int64) string {
-	var names []string
-	for _, template := range set.Maps("spec", "volumeClaimTemplates") {
-		names = append(names, fmt.Sprintf("%s-%s-%d", template.Name(), set.Name(), from))
-	}
-	if len(names) > 0 && replicas(set) > from+1 {
-		names[len(names)-1] += " and up"
-	}
-	return strings.Join(names, ", ")
+func isNamespace(object *render.Object) bool { return object.Ref.ID().Is("", "Namespace") }
+
+func isCRD(object *render.Object) bool {
+	return object.Ref.ID().Is("apiextensions.k8s.io", "CustomResourceDefinition")
 }
 
-func replicas(workload manifest.Object) int64 {
-	if n, ok := workload.Get("spec", "replicas").(int64); ok {
-		return n
-	}
-	return 1
-}
-
-func isStatefulSet(object *render.Object) bool { return object.Ref.ID().Is("apps", "StatefulSet") }
-
-func deletesClaims(set manifest.Object, when string) bool {
-	return set.Text("spec", "persistentVolumeClaimRetentionPolicy", when) == "Delete"
+func definedKind(crd *render.Object) (group, kind string) {
+	return crd.Data.Text("spec", "group"), crd.Data.Text("spec", "names", "kind")
 }

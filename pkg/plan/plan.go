@@ -20,6 +20,7 @@ import (
 const (
 	DataLoss       finding.Code = "data-loss"
 	ImmutableField              = validate.ImmutableField
+	PossibleLoss   finding.Code = "possible-loss"
 	AcceptedLoss   finding.Code = "accepted-loss"
 	UnusedAccept   finding.Code = "unused-accept"
 	LeftBehind     finding.Code = "left-behind"
@@ -98,12 +99,36 @@ func Make(ctx context.Context, revisions *fleet.Revisions, opts Options) (*Plan,
 	return plan, nil
 }
 
+// Has reports whether any finding has one of the codes.
+func (p *Plan) Has(codes ...finding.Code) bool {
+	return slices.ContainsFunc(p.Findings, func(f finding.Finding) bool { return slices.Contains(codes, f.Code) })
+}
+
+// Fails reports whether the plan reaches a threshold. A loss that is accepted reaches none.
+func (p *Plan) Fails(threshold finding.Threshold) bool {
+	summary := p.Summary.Summary
+	for _, f := range p.Findings {
+		if f.Code == AcceptedLoss {
+			summary.Warnings--
+		}
+	}
+	return summary.Fails(threshold)
+}
+
+// worstFirst puts a plan's own findings before the others of their severity.
 func worstFirst(findings []finding.Finding) []finding.Finding {
 	rank := func(f finding.Finding) int {
-		if i := slices.Index([]finding.Code{DataLoss, ImmutableField}, f.Code); i >= 0 {
-			return i
+		switch {
+		case f.Code == DataLoss:
+			return 0
+		case f.Code == ImmutableField:
+			return 1
+		case f.Severity == finding.Error:
+			return 2
+		case f.Code == PossibleLoss, f.Code == Cascade, f.Code == AcceptedLoss:
+			return 3
 		}
-		return 2
+		return 4
 	}
 	slices.SortStableFunc(findings, func(a, b finding.Finding) int { return rank(a) - rank(b) })
 	return findings

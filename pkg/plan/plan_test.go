@@ -25,7 +25,7 @@ func makePlan(t *testing.T, base, head map[string]string) *plan.Plan {
 	return p
 }
 
-// Each scenario must have exactly the errors that it lists, and at least the changes.
+// Each scenario must have exactly the errors and possible losses that it lists, and at least the changes.
 func TestScenarios(t *testing.T) {
 	for name, file := range scenario.Files(t, "testdata/scenarios") {
 		t.Run(name, func(t *testing.T) {
@@ -36,7 +36,7 @@ func TestScenarios(t *testing.T) {
 				changes = append(changes, fmt.Sprint(change.Action, " ", change.Object))
 			}
 			for _, f := range p.Findings {
-				if f.Severity == finding.Error {
+				if f.Severity == finding.Error || f.Code == plan.PossibleLoss {
 					got = append(got, fmt.Sprint(f.Code, " ", f.Object))
 					if f.Line == 0 || f.Code == plan.DataLoss && f.Hint == "" {
 						t.Errorf("no line or no hint: %+v", f)
@@ -57,7 +57,7 @@ func TestScenarios(t *testing.T) {
 			if !slices.Equal(slices.Compact(got), want) {
 				t.Errorf("errors: got %q, want %q\n%+v", got, want, p.Findings)
 			}
-			if same := makePlan(t, s.Head, s.Head); len(same.Changes) > 0 || same.Summary.Errors > 0 {
+			if same := makePlan(t, s.Head, s.Head); len(same.Changes) > 0 || same.Summary.Errors+same.Summary.Warnings > 0 {
 				t.Errorf("a revision differs from itself: %+v", same)
 			}
 		})

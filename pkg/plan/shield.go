@@ -1,39 +1,60 @@
 package plan
 
 import (
-	"path"
+	"strings"
 
 	"github.com/keelson/keelson/pkg/fleet"
-	"github.com/keelson/keelson/pkg/helm"
 	"github.com/keelson/keelson/pkg/render"
 )
 
-// A shield is the reason why an object is not deleted, or "" if there is none.
+// shield is what keeps an object from being deleted. The zero value is none.
+type shield struct {
+	reason string
+	// doubt says why the live object may lack the mark that Git shows.
+	doubt string
+}
 
-func isRelease(owner *render.Owner) bool { return owner.ID().Is(render.HelmGroup, "HelmRelease") }
-
-// shield gives the protection that an object of the base has by itself.
-func (c *comparison) shield(object *render.Object) string {
+// ownShield gives the protection that an object of the base has by itself.
+func (c *comparison) ownShield(object *render.Object) shield {
 	if fleet.Shield(object) == "" {
-		return ""
+		return shield{}
 	}
-	return fleet.Shield(c.live(object))
+	live := c.live(object)
+	switch reason := fleet.Shield(live); {
+	case reason == "" || !inRelease(object):
+		return shield{reason: reason}
+	case object.Owner.IsKustomization() && !fleet.Switched(live, "prune", "disabled"):
+		// An annotation that has Flux skip an object is skipped with it, and never reaches the cluster.
+		return shield{}
+	case object.Owner.IsKustomization() && fleet.Yields(object):
+		return shield{reason, "its mark may never have been applied, because Flux is told not to update it"}
+	default:
+		for owner := object.Owner; owner != nil; owner = owner.Parent() {
+			if isSuspended(owner) {
+				return shield{reason, "its mark may never have been applied, because " + owner.ID().String() + " is suspended"}
+			}
+		}
+		return shield{reason: reason}
+	}
 }
 
 // pruneShield is for an object that leaves an owner that stays. The new revision
 // may reach the owner before its new spec does, so either spec can prune.
-func (c *comparison) pruneShield(object *render.Object, now *render.Owner) string {
-	if owner := object.Owner; owner.IsKustomization() && !owner.Spec().Bool("prune") && !now.Spec().Bool("prune") {
-		return owner.ID().String() + " does not prune"
+func (c *comparison) pruneShield(object *render.Object, now *render.Owner) shield {
+	switch owner := object.Owner; {
+	case owner.IsKustomization() && !owner.Spec().Bool("prune") && !now.Spec().Bool("prune"):
+		return shield{reason: owner.ID().String() + " does not prune"}
+	case isRelease(owner) && inRelease(object) && object.Data.Annotation("helm.sh/resource-policy") != "keep":
+		return shield{} // only an uninstall takes other spellings
 	}
-	return c.shield(object)
+	return c.ownShield(object)
 }
 
-// finalShield says why deleting an owner deletes nothing.
+// finalShield says why deleting an owner deletes nothing, or is empty.
 func finalShield(owner *render.Owner) string {
 	spec, name := owner.Spec(), owner.ID().String()
 	switch policy := spec.Text("deletionPolicy"); {
-	case spec.Bool("suspend"):
+	case isSuspended(owner):
 		return name + " is suspended when it is deleted"
 	case !owner.IsKustomization():
 		return ""
@@ -45,54 +66,28 @@ func finalShield(owner *render.Owner) string {
 	return ""
 }
 
-// reinstall names the change for which helm-controller uninstalls a release and installs it anew.
-func reinstall(owner, now *render.Owner) string {
-	if !isRelease(owner) {
-		return ""
-	}
-	switch was, is := helm.IdentityOf(owner.Data), helm.IdentityOf(now.Data); {
-	case was.Namespace != is.Namespace:
-		return "targetNamespace"
-	case was.Name != is.Name:
-		return "releaseName"
-	case was.StorageNamespace != is.StorageNamespace:
-		return "storageNamespace"
-	}
-	if was, is := chartName(owner), chartName(now); was != is && was != "" && is != "" {
-		return "chart's name"
-	}
-	return ""
+func isSuspended(owner *render.Owner) bool {
+	return owner.Spec().Bool("suspend") || operatorSwitch(owner, "reconcile", "disabled")
 }
 
-// chartName gives the name of a release's chart, as far as it is known.
-func chartName(owner *render.Owner) string {
-	if chart := owner.Spec().Map("chart", "spec"); chart.Text("sourceRef", "kind") == "HelmRepository" {
-		return path.Base(chart.Text("chart"))
-	}
-	for _, input := range owner.Inputs {
-		if input.Ref.Kind == "OCIRepository" && input.Ref.Name == owner.Spec().Text("chartRef", "name") {
-			return path.Base(input.Data.Text("spec", "url"))
-		}
-	}
-	return ""
-}
-
-// forces reports whether Flux recreates an object when the server refuses to update it.
-func forces(object *render.Object) bool {
-	owner := object.Owner
-	return owner.IsKustomization() && owner.Spec().Bool("force") || !isRelease(owner) && fleet.Switched(object, "force", "enabled")
+// operatorSwitch reads what a ResourceSet has as an annotation, and other owners in their spec.
+func operatorSwitch(owner *render.Owner, name, value string) bool {
+	return owner.ID().Group == render.OperatorGroup && strings.EqualFold(owner.Data.Annotation(render.OperatorGroup+"/"+name), value)
 }
 
 // remedy gives the order of commits that keeps an object that its owner lets go.
 func (c *comparison) remedy(object *render.Object) string {
 	const then = " in a commit of its own, wait until Flux has applied that, and only then make this change"
-	switch {
+	switch kind := object.Ref.Kind; {
+	case object.Owner.IsKustomization() && fleet.Yields(object):
+		return "Flux is told not to update it, so no annotation in Git reaches it: first replace that switch by " + render.KustomizeGroup + "/prune: disabled" + then
 	case c.base.Start.Unproven && fleet.Shield(object) != "":
 		return "Kustodian may have deployed this without marks: first set spec.dialect, with everything still enabled," + then
 	case c.base.Start.Generated != nil:
-		return "first have preservation cover " + object.Ref.Kind + " while the kustomization is enabled, and generate," + then
+		return "first have preservation cover " + kind + " while the kustomization is enabled, and generate," + then
 	case isRelease(object.Owner):
-		return "first annotate the " + object.Ref.Kind + " with helm.sh/resource-policy: keep, by a post-renderer," + then
+		return "first annotate the " + kind + " with helm.sh/resource-policy: keep, by a post-renderer," + then
+	default:
+		return "first annotate the " + kind + " with " + object.Owner.ID().Group + "/prune: disabled" + then
 	}
-	return "first annotate the " + object.Ref.Kind + " with " + object.Owner.ID().Group + "/prune: disabled" + then
 }

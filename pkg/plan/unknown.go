@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -61,20 +62,70 @@ func whyNotRendered(owner *render.Owner) string {
 
 // sameInputs reports whether nothing differs that the unrendered part of an owner could depend on.
 func sameInputs(a, b *render.Owner) bool {
-	return a.Digest == b.Digest && a.Built == b.Built && sameLacks(a, b) &&
-		slices.EqualFunc(a.Inputs, b.Inputs, func(x, y *render.Content) bool { return x.Digest == y.Digest }) &&
-		slices.EqualFunc(a.Objects, b.Objects, func(x, y *render.Object) bool { return x.Digest == y.Digest })
+	return a.Digest == b.Digest && a.Built == b.Built && sameLacks(a, b) && sameObjects(a, b) &&
+		slices.EqualFunc(a.Inputs, b.Inputs, func(x, y *render.Content) bool { return x.Digest == y.Digest })
 }
 
-// hiddenChange reports whether an object that renders alike may still change,
-// because it has a variable from an encrypted object that changes.
+func sameObjects(a, b *render.Owner) bool {
+	return slices.EqualFunc(a.Objects, b.Objects, func(x, y *render.Object) bool { return x.Digest == y.Digest })
+}
+
+// reads reports whether an owner has this very content among its inputs.
+func reads(owner *render.Owner, input *render.Content) bool {
+	return slices.ContainsFunc(owner.Inputs, func(own *render.Content) bool { return own.Digest == input.Digest })
+}
+
+func hasUnknownName(object *render.Object) bool {
+	return len(object.Unknown) > 0 && (object.IsUnknown(nameField) || object.IsUnknown(manifest.Keys("metadata", "namespace")))
+}
+
+// hiddenChange reports whether an object that renders alike may still change, because
+// a value that Git does not show shapes it, and the place that the value comes from changes.
 func hiddenChange(earlier, object *render.Object) bool {
-	usesVariable := func(field manifest.Path) bool {
+	// In a Kustomization's object, an unknown field without a variable is encrypted, and the digest covers it.
+	fromOutside := func(field manifest.Path) bool {
 		value, _ := field.In(object.Data)
 		text, _ := value.(string)
-		return strings.Contains(text, "${")
+		return !object.Owner.IsKustomization() || strings.Contains(text, "${")
 	}
-	return slices.ContainsFunc(object.Unknown, usesVariable) && slices.ContainsFunc(object.Owner.Inputs, func(now *render.Content) bool {
-		return len(now.Unknown) > 0 && !slices.ContainsFunc(earlier.Owner.Inputs, func(was *render.Content) bool { return was.Digest == now.Digest })
+	return slices.ContainsFunc(object.Unknown, fromOutside) && hiddenInputsChange(earlier.Owner, object.Owner)
+}
+
+func hiddenInputsChange(owner, now *render.Owner) bool {
+	for _, field := range [][]string{{"postBuild", "substituteFrom"}, {"valuesFrom"}} {
+		if !reflect.DeepEqual(owner.Spec().Get(field...), now.Spec().Get(field...)) {
+			return true
+		}
+	}
+	if slices.ContainsFunc(now.Inputs, func(input *render.Content) bool { return len(input.Unknown) > 0 && !reads(owner, input) }) {
+		return true
+	}
+	// The owner may itself be encrypted, or hand on a value from above.
+	encrypted := slices.ContainsFunc(now.Unknown, func(field manifest.Path) bool {
+		value, _ := field.In(now.Data)
+		return value == render.Masked
 	})
+	return encrypted && owner.Digest != now.Digest || owner.Parent() != nil && now.Parent() != nil && hiddenChange(owner.Object, now.Object)
+}
+
+// describeHidden reports an object of which [hiddenChange] holds.
+func (c *comparison) describeHidden(object *render.Object) {
+	c.add(Change{Action: Unknown, Reason: "it uses a value that is encrypted or not in Git, and that may change"}, object)
+	f := c.about(object.Owner.Object, finding.Info, UnknownChanges,
+		"objects of "+object.Owner.ID().String()+" use values that are encrypted or not in Git, and those may change", "")
+	f.Unchecked = 1
+	c.findings = append(c.findings, f)
+}
+
+// checkSealed warns of an immutable object whose encrypted data may differ, which the server would refuse.
+func (c *comparison) checkSealed(earlier, object *render.Object) {
+	sealed := slices.ContainsFunc(object.Unknown, func(field manifest.Path) bool {
+		return len(field) > 0 && slices.Contains([]string{"data", "stringData", "binaryData"}, field[0].Key)
+	})
+	if sealed && earlier.Data.Bool("immutable") && earlier.Digest != object.Digest {
+		f := c.about(object, finding.Warning, UnknownChanges,
+			object.Ref.String()+" is immutable, so the API server refuses this change if its hidden values differ", "give it a new name")
+		f.Unchecked = 1
+		c.findings = append(c.findings, f)
+	}
 }

@@ -16,12 +16,14 @@ func (c *comparison) describeUpdate(earlier, object *render.Object) bool {
 	if earlier.Digest == object.Digest && ownerKey(earlier.Owner) == ownerKey(object.Owner) {
 		hidden := hiddenChange(earlier, object)
 		if hidden {
-			c.add(Change{Action: Unknown, Reason: "it uses a variable from an encrypted object that changes"}, object)
+			c.describeHidden(object)
 		}
 		return hidden
 	}
 	change := c.difference(earlier, object)
-	if f := c.fates[earlier]; f != nil {
+	if risk := c.risks[earlier]; risk != nil {
+		change.Reason = "it may be deleted on the way: " + risk.cause
+	} else if f := c.fates[earlier]; f != nil {
 		change.Reason = "it is not deleted on the way: " + f.cause
 	}
 	switch {
@@ -38,6 +40,7 @@ func (c *comparison) describeUpdate(earlier, object *render.Object) bool {
 			}
 		}
 		c.scaleDownLoss(earlier, object)
+		c.checkSealed(earlier, object)
 	}
 	if len(change.Fields) == 0 && change.Action == Update {
 		change.Reason = "only values that are encrypted or hidden differ"
@@ -101,7 +104,7 @@ func (c *comparison) containers(object *render.Object) []Image {
 		if object.IsSensitive(image.Field) {
 			image.Name = render.Hidden
 		}
-		images = append(images, Image{Container: c.hide(name), After: c.hide(image.Name)})
+		images = append(images, Image{Container: c.masker.Text(name), After: c.masker.Text(image.Name)})
 	}
 	return images
 }

@@ -35,7 +35,7 @@ func TestPlanPredictsLoss(t *testing.T) {
 			s := scenario.Read(t, file, namespace)
 			live, planned, _ := strings.Cut(s.Expect["live"][0], "=")
 			lost := slices.ContainsFunc(planScenario(t, s).Findings, func(f finding.Finding) bool {
-				return f.Code == plan.DataLoss && f.Object.String() == cmp.Or(planned, live)
+				return (f.Code == plan.DataLoss || f.Code == plan.PossibleLoss) && f.Object.String() == cmp.Or(planned, live)
 			})
 
 			parts := strings.Split(live, "/")
@@ -44,15 +44,22 @@ func TestPlanPredictsLoss(t *testing.T) {
 			if len(parts) == 3 {
 				ref.Namespace = parts[1]
 			}
-			lab.Publish(t, namespace, namespace, s.Base)
-			lab.Apply(t, s.Base[scenario.SyncFile])
-			settleScenario(t, lab, namespace, s.Base)
+			for _, files := range []map[string]string{s.First, s.Base} {
+				if files != nil {
+					lab.Publish(t, namespace, namespace, files)
+					lab.Apply(t, files[scenario.SyncFile])
+					settleScenario(t, lab, namespace, files)
+				}
+			}
 			uid := lab.Wait(t, ref, func(o manifest.Object) bool { return o != nil }).Text("metadata", "uid")
 			gone := func(o manifest.Object) bool {
 				return o.Text("metadata", "uid") != uid || o.Text("metadata", "deletionTimestamp") != ""
 			}
 
 			lab.Publish(t, namespace, namespace, s.Head)
+			if chart := chartOf(s.Head); chart["Chart.yaml"] != chartOf(s.Base)["Chart.yaml"] {
+				lab.PublishChart(t, namespace, namespace+"-db", chart)
+			}
 			if lost {
 				lab.Wait(t, ref, gone)
 				return
@@ -65,30 +72,35 @@ func TestPlanPredictsLoss(t *testing.T) {
 	}
 }
 
+func chartOf(files testenv.Files) testenv.Files {
+	chart := testenv.Files{}
+	for name, text := range files {
+		if inChart, ok := strings.CutPrefix(name, "chart/"); ok {
+			chart[inChart] = text
+		}
+	}
+	return chart
+}
+
 // settleScenario returns once every owner in the namespace has acted on the last revision, or is gone.
 // Given a revision's files, it stands in for source-controller and publishes their chart.
 func settleScenario(t *testing.T, lab *testenv.Lab, namespace string, files testenv.Files) {
 	t.Helper()
 	lab.MustReconcile(t, testenv.Kustomization(namespace, namespace))
 	for _, ref := range []manifest.Ref{
-		testenv.Kustomization(namespace, "db"), testenv.Kustomization(namespace, "store"),
-		testenv.Kustomization(namespace, "one"), testenv.Kustomization(namespace, "two"), testenv.HelmRelease(namespace, "db"),
+		testenv.Kustomization(namespace, "one"), testenv.Kustomization(namespace, "two"),
+		testenv.Kustomization(namespace, "db"), testenv.Kustomization(namespace, "store"), testenv.HelmRelease(namespace, "db"),
 	} {
 		switch owner := lab.Get(t, ref); {
 		case owner == nil:
 		case owner.Text("metadata", "deletionTimestamp") != "":
 			lab.WaitGone(t, ref)
 		case ref.Kind == "HelmRelease" && files != nil:
-			chart := testenv.Files{}
-			for name, text := range files {
-				if inChart, ok := strings.CutPrefix(name, "chart/"); ok {
-					chart[inChart] = text
-				}
-			}
 			lab.Wait(t, manifest.Ref{APIVersion: "source.toolkit.fluxcd.io/v1", Kind: "HelmChart", Namespace: namespace, Name: namespace + "-db"},
 				func(o manifest.Object) bool { return o != nil })
-			lab.PublishChart(t, namespace, namespace+"-db", chart)
+			lab.PublishChart(t, namespace, namespace+"-db", chartOf(files))
 			lab.WaitReady(t, ref)
+		case owner.Bool("spec", "suspend"):
 		default:
 			lab.Reconcile(t, ref)
 		}

@@ -1,0 +1,65 @@
+package plan
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/keelson/keelson/pkg/manifest"
+	"github.com/keelson/keelson/pkg/render"
+)
+
+// claimTemplates is empty for anything but a StatefulSet that makes claims.
+func claimTemplates(object *render.Object) []manifest.Object {
+	if !object.Ref.ID().Is("apps", "StatefulSet") {
+		return nil
+	}
+	return object.Data.Maps("spec", "volumeClaimTemplates")
+}
+
+// deletesClaims reads a StatefulSet's retention policy, whenDeleted or whenScaled.
+func deletesClaims(object *render.Object, when string) bool {
+	return len(claimTemplates(object)) > 0 && object.Data.Text("spec", "persistentVolumeClaimRetentionPolicy", when) == "Delete"
+}
+
+// ordinals gives the first pod of a StatefulSet, and the one after its last.
+func ordinals(set *render.Object) (first, end int64) {
+	first, _ = set.Data.Get("spec", "ordinals", "start").(int64)
+	if replicas, ok := set.Data.Get("spec", "replicas").(int64); ok {
+		return first, first + replicas
+	}
+	return first, first + 1
+}
+
+// claimNames names the claims of a StatefulSet's pods from one ordinal up to another.
+func claimNames(set *render.Object, first, end int64) string {
+	var names []string
+	for _, template := range claimTemplates(set) {
+		names = append(names, fmt.Sprintf("%s-%s-%d", template.Name(), set.Ref.Name, first))
+	}
+	if end > first+1 {
+		return strings.Join(names, ", ") + " and up"
+	}
+	return strings.Join(names, ", ")
+}
+
+// scaleDownLoss reports the claims that go with the pods that a StatefulSet no longer has.
+func (c *comparison) scaleDownLoss(earlier, object *render.Object) {
+	if !deletesClaims(object, "whenScaled") || len(claimTemplates(earlier)) == 0 {
+		return
+	}
+	first, end := ordinals(earlier)
+	field := specField.Key("replicas")
+	if keptFirst, keptEnd := ordinals(object); keptFirst > first {
+		field, end = specField.Key("ordinals", "start"), min(end, keptFirst)
+	} else {
+		first = max(first, keptEnd)
+	}
+	if first >= end {
+		return
+	}
+	f := fate{unsure: object.IsUnknown(field), remedy: "set persistentVolumeClaimRetentionPolicy.whenScaled: Retain"}
+	found := c.loss(object, f, fmt.Sprintf("claims of %s (%s) %s with their data: it has whenScaled: Delete, and shrinks",
+		object.Ref, claimNames(earlier, first, end), f.deletedAs("are")))
+	found.Position = object.Locate(field).Position
+	c.findings = append(c.findings, found)
+}

@@ -3,8 +3,10 @@
 package mask
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/keelson/keelson/pkg/manifest"
@@ -31,8 +33,9 @@ func (m *Masker) values(value any, at manifest.Path, sensitive []manifest.Path, 
 		fields := manifest.Object(value)
 		shown := make(map[string]any, len(value))
 		for key, item := range value {
-			text, _ := item.(string)
-			holds := holdsSecret(fields.Kind(), fields.Text("target", "kind"), key) || m.variables[variable{key, text}]
+			text := textOf(item)
+			holds := holdsSecret(fields.Text, key) || m.variables[variable{key, text}] ||
+				isInput(at) && isCredential(nameOf(fields.Text, key), text)
 			shown[key] = m.values(item, at.Key(key), sensitive, secret || holds)
 		}
 		return shown
@@ -54,20 +57,76 @@ func (m *Masker) values(value any, at manifest.Path, sensitive []manifest.Path, 
 	return value
 }
 
+// textOf gives a string or a number as text: a password may be all digits.
+func textOf(value any) string {
+	switch value.(type) {
+	case string, int64, float64:
+		return fmt.Sprint(value)
+	}
+	return ""
+}
+
+// mapping gives the text below some keys of one mapping.
+type mapping func(keys ...string) string
+
 // holdsSecret reports whether a key of a mapping has a Secret's values. Secrets
 // also lie inside other objects, as in a ResourceSet or a chart's extra manifests.
-func holdsSecret(kind, targetKind, key string) bool {
-	return kind == "Secret" && (key == "data" || key == "stringData") || key == "patch" && targetKind == "Secret"
+func holdsSecret(text mapping, key string) bool {
+	switch {
+	case key == "patch":
+		return patchesSecret(text("target", "kind"), text("patch"))
+	case text("kind") != "Secret":
+		return false
+	case text("metadata", "name") == "": // a reference to a Secret, or a part of one
+		return key == "data" || key == "stringData"
+	}
+	// Values are no less secret under a key that is misspelt.
+	return !slices.Contains([]string{"apiVersion", "kind", "metadata", "type", "immutable"}, key)
+}
+
+// patchesSecret reports whether a patch may set a Secret's values. A target's kind is a regular expression.
+func patchesSecret(targetKind, patch string) bool {
+	switch targetKind {
+	case "Secret":
+		return true
+	case "":
+		return strings.Contains(patch, "stringData") || strings.Contains(patch, "/data")
+	}
+	matches, _ := regexp.MatchString("^(?:"+targetKind+")$", "Secret") // kustomize refuses a bad one
+	return matches && dataInText().MatchString(patch)
+}
+
+// isInput reports whether a field lies in Helm values or among variables. A chart
+// or a manifest that is not rendered may put those in a Secret.
+func isInput(field manifest.Path) bool {
+	return slices.ContainsFunc(field, func(step manifest.Step) bool { return step.Key == "values" || step.Key == "substitute" })
+}
+
+// nameOf gives the name that a key's value goes by, which in {name: a, value: b} is a.
+func nameOf(text mapping, key string) string {
+	if key == "value" || key == "default" {
+		return text("name")
+	}
+	return key
+}
+
+// isCredential goes by a value's name, and leaves out those that only refer to a Secret.
+func isCredential(name, value string) bool {
+	return value != "" && !strings.HasPrefix(value, "${") && credentialName().MatchString(name) && !referenceName().MatchString(name)
 }
 
 var (
-	secretInText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`kind"?:\s*["']?Secret\b`) })
-	dataInText   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(data|stringData)"?:|/(data|stringData)\b`) })
+	credentialName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(pass(word|wd|phrase)?|pwd|secret|token|credentials?|(api|private|access|secret)[-_]?key|key-data)$`)
+	})
+	referenceName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^existing|pull[-_]?secret$`) })
+	secretInText  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`kind"?:\s*["']?Secret\b`) })
+	dataInText    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(data|stringData)"?:|/(data|stringData)\b`) })
 )
 
 // embedsSecret finds a Secret, or a patch for one, that is written inside a string.
 func embedsSecret(text string) bool {
-	return secretInText().MatchString(text) && dataInText().MatchString(text)
+	return strings.Contains(text, "Secret") && secretInText().MatchString(text) && dataInText().MatchString(text)
 }
 
 // Keys copies a value, and hides values from Secrets in the keys of its mappings.

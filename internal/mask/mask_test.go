@@ -1,6 +1,7 @@
 package mask_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -44,6 +45,30 @@ func TestFileHidesWhatMayBeSecret(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestValuesHidesWhatMayReachASecret(t *testing.T) {
+	for name, c := range map[string]struct{ text, kept string }{
+		"misspelt key":  {"{kind: Secret, metadata: {name: login}, stringdata: {a: hunter2}}", "login"},
+		"reference":     {"valuesFrom: [{kind: Secret, name: login}]", "login"},
+		"pattern":       {"{target: {kind: Secret|ConfigMap}, patch: '[{op: add, path: /data/a, value: hunter2}]'}", "ConfigMap"},
+		"no kind":       {"{target: {name: login}, patch: '[{op: add, path: /stringData/a, value: hunter2}]'}", "login"},
+		"no values":     {"{target: {kind: Secret|ConfigMap}, patch: 'metadata: {labels: {keep: always}}'}", "always"},
+		"another kind":  {"{target: {kind: ConfigMap}, patch: 'data: {size: large}'}", "large"},
+		"Helm values":   {"spec: {values: {auth: {password: hunter2, existingSecret: login}}}", "login"},
+		"only digits":   {"spec: {values: {password: 20240229, createSecret: true}}", "map[createSecret:true password:***]"},
+		"name in value": {"spec: {values: {env: [{name: API_TOKEN, value: hunter2}]}}", "API_TOKEN"},
+		"variable":      {"postBuild: {substitute: {db_password: hunter2, api_token: '${token}'}}", "${token}"},
+	} {
+		docs, err := manifest.Parse("", []byte(c.text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		value, err := docs[0].Value(manifest.Kubectl)
+		if shown := fmt.Sprint(mask.For().Values(value, nil)); err != nil || strings.Contains(shown, "hunter2") || !strings.Contains(shown, c.kept) {
+			t.Errorf("%s: %s, %v", name, shown, err)
+		}
 	}
 }
 

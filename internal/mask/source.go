@@ -34,10 +34,6 @@ func (f *File) Around(line, reach int) (lines []string, first int) {
 }
 
 var (
-	// credentialKey finds a key that names a credential, and not a reference to one.
-	credentialKey = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(pass(word|wd|phrase)?|pwd|secret|token|credentials?|(api|private|access|secret)[-_]?key|key-data)$`)
-	})
 	// mayHoldSecret is all that can be asked of a file that does not parse.
 	mayHoldSecret = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)secret|pass|pwd|token|credential|key\b|data"?\s*:|values"?\s*:|substitut`)
@@ -105,17 +101,12 @@ func (s *scan) walk(doc manifest.Document, level secrecy) {
 	for _, item := range doc.Items() {
 		s.walk(item, level)
 	}
-	kind, target, name := doc.Field("kind").Text(), doc.Field("target", "kind").Text(), doc.Field("name").Text()
+	text := func(keys ...string) string { return doc.Field(keys...).Text() }
 	for _, entry := range doc.Entries() {
 		s.walk(entry.Key, open)
 		key, value := entry.Key.Text(), entry.Value.Text()
-		named := key
-		if key == "value" || key == "default" {
-			named = name
-		}
-		switch {
-		case holdsSecret(kind, target, key), s.variables[variable{named, value}],
-			key == "literals", value != "" && !strings.HasPrefix(value, "${") && credentialKey().MatchString(named):
+		switch name := nameOf(text, key); {
+		case holdsSecret(text, key), s.variables[variable{name, value}], key == "literals", isCredential(name, value):
 			s.walk(entry.Value, secret)
 		case key == "values" || key == "substitute" || key == "default" || key == "data":
 			s.walk(entry.Value, max(level, variableValue))

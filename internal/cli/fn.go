@@ -23,10 +23,9 @@ The functionConfig is a ConfigMap with these keys:
 ` + krm.Keys,
 		Example: `  kpt fn eval --exec 'keelson fn' -- strict=true kubernetes_version=1.34
   keelson fn < resource-list.yaml`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if terminal.Is(cmd.InOrStdin()) {
-				return errors.New("pipe a ResourceList in\nRun 'keelson fn --help' for usage")
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 || terminal.Is(cmd.InOrStdin()) {
+				return errors.New("pipe a ResourceList in; for files of manifests, use keelson validate\nRun 'keelson fn --help' for usage")
 			}
 			findings, err := krm.Run(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout())
 			if err == nil {

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/keelson/keelson/internal/report"
 	"github.com/keelson/keelson/internal/terminal"
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/manifest"
@@ -129,7 +130,7 @@ func message(f batch.Finding) string {
 		text = fmt.Sprintf("line %d: %s", f.Line, text)
 	}
 	if f.Hint != "" {
-		text += " (" + f.Hint + ")"
+		text += " (" + report.HintWithoutFlags(f.Hint) + ")"
 	}
 	return text
 }

@@ -114,6 +114,9 @@ func (k *kubeconformFlags) run(ctx context.Context, p Process, paths []string) (
 		inputs, paths = []batch.Input{{Path: "stdin", Reader: p.Stdin}}, nil
 	}
 	for _, path := range paths {
+		if len(path) > 1 && path[0] == '-' {
+			fmt.Fprintf(p.Stderr, "keelson: %s is taken for a file: flags must come before the first path\n", terminal.Escape(path))
+		}
 		inputs = append(inputs, batch.Input{Path: path})
 	}
 	if k.workers > 0 && k.workers < runtime.GOMAXPROCS(0) {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/keelson/keelson/internal/parallel"
+	"github.com/keelson/keelson/internal/report"
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/schema"
@@ -86,6 +87,7 @@ func check(ctx context.Context, checker *batch.Checker, list manifest.Document, 
 		for _, f := range outcome.Findings {
 			// Lines of the ResourceList are not those of the file.
 			f.Position = manifest.Position{File: bookkeeping(docs[i], "path")}
+			f.Hint = report.HintWithoutFlags(f.Hint)
 			if f.Code == validate.UnknownField && !strict {
 				f.Severity = finding.Warning
 			}

@@ -44,6 +44,11 @@ func title(f finding.Finding) string {
 	return terminal.Escape(strings.Join(strings.Fields(string(f.Code)+" "+f.Object.String()+" "+f.String()), " "))
 }
 
+// HintWithoutFlags words a hint for the interfaces that lack keelson's own flags.
+func HintWithoutFlags(hint string) string {
+	return strings.Replace(hint, "with --crds", "as part of the input", 1)
+}
+
 // Formats lists the names of the formats, for help and errors.
 func Formats() string {
 	var names []string

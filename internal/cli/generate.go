@@ -18,6 +18,7 @@ import (
 type generateFlags struct {
 	selection projectFlags
 	report    reportFlags
+	paths     []string
 	out, tag  string
 	check     bool
 }
@@ -48,7 +49,9 @@ preserved. It never touches a file that it did not write.`,
 	flags := cmd.Flags()
 	flags.StringVar(&f.out, "out", "", "output `FOLDER`, or - for stdout (default: the project's spec.output_dir, else generated in DIR)")
 	flags.StringVar(&f.tag, "tag", "", "OCI `TAG` for the clusters whose tag_strategy is git-sha or version (default: latest)")
+	flags.StringArrayVar(&f.paths, "path", nil, "take the cluster whose output is in this `FOLDER`, relative to DIR (repeatable)")
 	flags.BoolVar(&f.check, "check", false, "write nothing, and fail if the output is out of date")
+	cmd.MarkFlagsMutuallyExclusive("cluster", "path")
 	// Scripts give one selection to every command. The output is the same for all versions.
 	for _, name := range []string{"kubernetes-version", "flux-version"} {
 		flags.String(name, "", "")
@@ -64,6 +67,9 @@ func (f *generateFlags) run(cmd *cobra.Command, args []string) error {
 	case f.check && f.out == "-":
 		return errors.New("--check compares with a folder, so --out cannot be -")
 	}
+	if _, err := report.For(f.report.format); err != nil {
+		return fmt.Errorf("%w\nTo choose the output folder, use --out", err)
+	}
 	stdout := cmd.OutOrStdout()
 	if f.out == "-" {
 		cmd.SetOut(cmd.ErrOrStderr()) // for the report
@@ -74,9 +80,15 @@ func (f *generateFlags) run(cmd *cobra.Command, args []string) error {
 		if err != nil {
 			return finding.Report{}, err
 		}
+		clusters := f.selection.clusters
+		if cmd.Flags().Changed("path") {
+			if clusters, err = p.ClustersAt(f.paths); err != nil {
+				return finding.Report{}, err
+			}
+		}
 		g := generate.New(p.Project, fleet.Inspector(p.tree, p.Project), generate.Options{Tag: f.tag})
 		options := output.Options{
-			ProjectDir: p.dir, Dir: f.out, Clusters: f.selection.clusters, Check: f.check, FailOn: finding.Threshold(f.report.failOn),
+			ProjectDir: p.dir, Dir: f.out, Clusters: clusters, Check: f.check, FailOn: finding.Threshold(f.report.failOn),
 		}
 		if f.out == "-" {
 			return output.Print(cmd.Context(), stdout, g, options)

@@ -40,7 +40,20 @@ func (f *projectFlags) load(args []string) (p loadedProject, err error) {
 		return p, err
 	}
 	if p.Project, err = loader.Load(p.tree); errors.Is(err, project.ErrNotProject) {
-		err = fmt.Errorf("%s is %w\nRun 'keelson init' to start one", p.dir, err)
+		advice := "Run 'keelson init' to start one"
+		if top := projectAround(p.dir); top != "" {
+			advice = "It lies in the project " + top + ": name that folder, and pick clusters with --cluster"
+		}
+		err = fmt.Errorf("%s is %w\n%s", p.dir, err, advice)
 	}
 	return p, err
+}
+
+// projectAround gives the top of the project that a folder lies in, or "".
+func projectAround(dir string) string {
+	top, _ := source.Top(dir)
+	if tree, err := source.Dir(top); err != nil || !project.Is(tree) {
+		return ""
+	}
+	return top
 }

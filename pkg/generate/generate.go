@@ -131,6 +131,14 @@ func (g *Generator) Cluster(c *project.Cluster) *Result {
 	return r
 }
 
+// AppendYAML appends the objects as a YAML stream, each after a --- line and with its keys sorted.
+func (r *Result) AppendYAML(buf []byte) []byte {
+	for _, o := range r.Objects {
+		buf = r.generator.encoder.Append(append(buf, "---\n"...), map[string]any(o.Object))
+	}
+	return buf
+}
+
 func (r *Result) add(findings ...finding.Finding) { r.Findings = append(r.Findings, findings...) }
 
 // fluxPath returns the spec.path of a kustomization. It is spelled exactly as

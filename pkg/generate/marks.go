@@ -28,6 +28,18 @@ func flagged(o manifest.Object, key, value string) bool {
 
 func marked(o manifest.Object) bool { return flagged(o, pruneKey, "disabled") }
 
+// skipSwitch names the switch, if any, that keeps Flux from applying an object over a live one.
+func skipSwitch(o manifest.Object) string {
+	const reconcile, ssa = kustomizeGroup + "/reconcile", kustomizeGroup + "/ssa"
+	switch {
+	case flagged(o, reconcile, "disabled"):
+		return reconcile
+	case flagged(o, ssa, "Ignore"), flagged(o, ssa, "IfNotPresent"):
+		return ssa
+	}
+	return ""
+}
+
 func markedMetadata(name, key, value string) map[string]any {
 	return map[string]any{
 		"name":        name,

@@ -87,6 +87,7 @@ func TestPoliciesThatCannotHold(t *testing.T) {
 		"with nothing to keep":    {sketch{manifests: list(store), base: keepsNone, baseManifests: list(namespace)}, ""},
 		"marked by its policy":    {sketch{manifests: list(claim), baseManifests: list(namespace)}, ""},
 		"marked by its author":    {sketch{manifests: list(claim), base: keepsNone, baseManifests: list(object("v1", "Namespace", "shop, labels: {"+pruneKey+": disabled}", ""))}, ""},
+		"never updated":           {sketch{manifests: list(object("v1", "Secret", "a, annotations: {kustomize.toolkit.fluxcd.io/ssa: IfNotPresent}", ""))}, "warning unproven-preservation: Flux does not update"},
 		"never pruned":            {sketch{manifests: list(claim), base: keepsNone + ", prune: false", baseManifests: list(namespace)}, ""},
 		"a prunable CRD":          {sketch{app: keepsStores, manifests: list(store), baseManifests: list(storeCRD)}, broken + "t/base can prune this CustomResourceDefinition"},
 		"a kept CRD":              {sketch{app: keepsStores, manifests: list(store), base: keepsStores, baseManifests: list(storeCRD)}, ""},

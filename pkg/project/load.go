@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"path"
 	"slices"
@@ -243,28 +242,4 @@ func (p *Project) Findings() []finding.Finding { return slices.Clone(p.findings)
 // Failed reports whether any finding is an error.
 func Failed(findings []finding.Finding) bool {
 	return slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Severity == finding.Error })
-}
-
-// Select returns the clusters that have the given names or else codes, or all if none is given.
-func (p *Project) Select(names []string) ([]*Cluster, error) {
-	if len(names) == 0 {
-		return p.Clusters, nil
-	}
-	known := make([]string, len(p.Clusters))
-	for i, c := range p.Clusters {
-		known[i] = c.Name()
-	}
-	picked := map[*Cluster]bool{}
-	for _, name := range names {
-		i := slices.Index(known, name)
-		if i < 0 {
-			i = slices.IndexFunc(p.Clusters, func(c *Cluster) bool { return name != "" && c.Code() == name })
-		}
-		if i >= 0 {
-			picked[p.Clusters[i]] = true
-		} else if !p.partial {
-			return nil, fmt.Errorf("the project has no cluster %q: %s", name, Suggest(name, known, "see the files clusters/*/cluster.yaml"))
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(p.Clusters), func(c *Cluster) bool { return !picked[c] }), nil
 }

@@ -35,6 +35,9 @@ func content(r *generate.Result) []byte {
 	return r.AppendYAML(append(make([]byte, 0, bytesPerObject*len(r.Objects)), heading(r.Deployment.Cluster.Name())...))
 }
 
+// Holds reports whether a file's content is what would be written for a result.
+func Holds(data []byte, r *generate.Result) bool { return bytes.Equal(asWritten(data), content(r)) }
+
 // asWritten undoes what Git and editors do to text on Windows.
 func asWritten(data []byte) []byte {
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))

@@ -118,6 +118,9 @@ func (f *folder) checkNeighbours(now *generate.Result) error {
 	if f.earlier == nil && f.tree.Kind(FileName) != source.Missing {
 		f.report(finding.Error, Conflict, manifest.Position{File: f.label(FileName)}, "move it away, or restore its first line", "keelson did not write this, and will not replace it")
 	}
+	if index := kustomizationIn(f.tree, "."); index != "" && !Reaches(f.tree, ".", FileName) {
+		f.report(finding.Warning, Conflict, manifest.Position{File: f.label(index)}, "list it under resources, or remove this file", "Flux applies only what this file lists, and "+FileName+" is not among it")
+	}
 	files, err := Files(f.tree, ".", ".")
 	if files = slices.DeleteFunc(files, func(file string) bool { return file == FileName }); err != nil || len(files) == 0 {
 		return err
@@ -127,9 +130,6 @@ func (f *folder) checkNeighbours(now *generate.Result) error {
 		data, err := f.tree.Read(file)
 		if err != nil {
 			return err
-		}
-		if (file == "kustomization.yaml" || file == "kustomization.yml") && !bytes.Contains(data.Data, []byte(FileName)) {
-			f.report(finding.Warning, Conflict, manifest.Position{File: f.label(file)}, "list it under resources, or remove this file", "Flux applies only what this file lists, and "+FileName+" is not among it")
 		}
 		for _, e := range f.run.neighbours.Get(data.Digest, func() []entry { return outline(data.Data) }) {
 			e.at.File = f.label(file)

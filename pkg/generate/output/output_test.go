@@ -104,7 +104,7 @@ func TestAFailedWriteChangesNothing(t *testing.T) {
 
 func TestLeftoversOfAKilledRunAreSwept(t *testing.T) {
 	dir := newProject(t)
-	put(t, dir, "generated/c00/.keelson-KILLED.tmp", "half a fi")
+	put(t, dir, "generated/c00/.keelson-KILLEDKILLEDKILLEDKILLED23.tmp", "half a fi")
 	outcome, err := write(t.Context(), t, dir, "", func() {})
 	must(t, err)
 	for name := range snapshot(t, dir) {

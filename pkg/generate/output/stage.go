@@ -6,8 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
-	"strings"
 	"sync"
 )
 
@@ -57,10 +57,8 @@ func (s *stage) remove(file string) {
 	s.stale = append(s.stale, file)
 }
 
-// isStaged recognises what a killed run left behind.
-func isStaged(name string) bool {
-	return strings.HasPrefix(name, stagedPrefix) && strings.HasSuffix(name, stagedSuffix)
-}
+// isStaged recognises what a killed run left behind, by its random part too.
+var isStaged = regexp.MustCompile("^" + regexp.QuoteMeta(stagedPrefix) + "[A-Z2-7]{26,}" + regexp.QuoteMeta(stagedSuffix) + "$").MatchString
 
 // commit only renames and deletes, so it is over in a moment and needs no more space.
 func (s *stage) commit() error {

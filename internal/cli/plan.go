@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -82,6 +83,9 @@ func (f *planFlags) plan(cmd *cobra.Command, args []string) (*plan.Plan, error) 
 	ctx := cmd.Context()
 	if f.base == "" {
 		return nil, errors.New("name the revision that is deployed, such as --base main")
+	}
+	if strings.Contains(f.base, "..") {
+		return nil, errors.New("--base takes one revision and no range: write --base A --head B")
 	}
 	head, opts, err := f.read(cmd, args)
 	if err != nil {

@@ -4,7 +4,7 @@
 // alone, and others in both. Those below first/ replace the base's in a revision
 // that was deployed before it. Flux starts from cluster/, in the namespace trial.
 // The comment ends in lines of the form "word: Kind/namespace/name ...", where
-// the word is an action, the code of an error, possible-loss, or live.
+// the word is an action, the code of a finding, or live.
 package scenario
 
 import (

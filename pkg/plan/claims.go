@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/render"
 )
@@ -62,4 +63,24 @@ func (c *comparison) scaleDownLoss(earlier, object *render.Object) {
 		object.Ref, claimNames(earlier, first, end), f.deletedAs("are")))
 	found.Position = object.Locate(field).Position
 	c.findings = append(c.findings, found)
+}
+
+// claimsFate reports the claims of a StatefulSet that is deleted. They go by its policy or with its Namespace, and else stay.
+func (c *comparison) claimsFate(set *render.Object, f fate) []finding.Finding {
+	k := c.key(set)
+	first, end := ordinals(set)
+	claims := fmt.Sprintf("the claims of %s (%s)", k.id, claimNames(set, first, end))
+	switch namespace := c.deletion(key{k.cluster, manifest.ID{Kind: "Namespace", Name: k.id.Namespace}}); {
+	case namespace != nil:
+		f = namespace.because("Namespace %s is deleted", k.id.Namespace)
+	case deletesClaims(set, "whenDeleted"):
+		f = f.because("it has whenDeleted: Delete, and %s", f.cause)
+		f.remedy = "first set persistentVolumeClaimRetentionPolicy.whenDeleted: Retain in a commit of its own, and wait until Flux has applied that"
+	case f.unsure || c.head.objects[k] != nil:
+		return nil
+	default:
+		return []finding.Finding{c.about(set, finding.Warning, LeftBehind, claims+" stay in the cluster, and only a StatefulSet of this name takes them up again",
+			"to list them: kubectl get pvc -n "+shellWord(k.id.Namespace))}
+	}
+	return []finding.Finding{c.loss(set, f, fmt.Sprintf("%s %s with their data: %s", claims, f.deletedAs("are"), f.cause))}
 }

@@ -23,10 +23,12 @@ func (c *comparison) followForce(object *render.Object) {
 			return
 		}
 	}
-	// An operator's webhook may refuse any change, and so may the server one whose value is not known.
-	id := later.Ref.ID()
-	unchecked := id.Group != "" || later.IsUnknown(specField) || object.IsUnknown(specField)
-	if f.unsure = true; unchecked && c.isDataKind(id.Group, id.Kind) && !reflect.DeepEqual(object.Data["spec"], later.Data["spec"]) {
+	// An operator's webhook may refuse any change. A live claim has fields that Git lacks, but it may grow.
+	was, is := object.Data.Map("spec"), later.Data.Map("spec")
+	if isClaim(later) && !later.IsUnknown(specField.Key("resources")) {
+		was, is = was.Without("resources"), is.Without("resources")
+	}
+	if f.unsure = true; c.isDataKind(later.Ref.ID().Group, later.Ref.Kind) && !reflect.DeepEqual(was, is) {
 		c.delete(object, f.because("if the cluster refuses the change to its spec, "+then))
 	}
 }

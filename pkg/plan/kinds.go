@@ -1,9 +1,13 @@
 package plan
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/keelson/keelson/pkg/generate"
 	"github.com/keelson/keelson/pkg/render"
@@ -77,8 +81,22 @@ func dataKinds(group string) []string {
 
 func (c *comparison) isDataKind(group, kind string) bool {
 	return slices.Contains(dataKinds(group), kind) || slices.ContainsFunc(c.opts.DataKinds, func(name string) bool {
-		return strings.EqualFold(name, kind) || strings.EqualFold(name, kind+"."+group)
+		plural, singular := meta.UnsafeGuessKindToResource(schema.GroupVersionKind{Kind: kind})
+		given, givenGroup, _ := strings.Cut(strings.ToLower(name), ".")
+		return (given == singular.Resource || given == plural.Resource) && (givenGroup == "" || givenGroup == group)
 	})
+}
+
+var dataKindForm = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9]*(\.[-A-Za-z0-9]+)*$`)
+
+// checkDataKinds refuses a name that can match no kind, since it would silently protect nothing.
+func checkDataKinds(names []string) error {
+	for _, name := range names {
+		if !dataKindForm.MatchString(name) {
+			return fmt.Errorf("%q does not name a kind: write each by itself as Kind or Kind.group, such as Cluster.postgresql.cnpg.io", name)
+		}
+	}
+	return nil
 }
 
 // hashSuffix ends the name of a generated ConfigMap or Secret, which no policy preserves.
@@ -120,6 +138,8 @@ func (c *comparison) preserved(owner *render.Owner) []string {
 	}
 	return c.marked[owner]
 }
+
+func isClaim(object *render.Object) bool { return object.Ref.ID().Is("", "PersistentVolumeClaim") }
 
 func isNamespace(object *render.Object) bool { return object.Ref.ID().Is("", "Namespace") }
 

@@ -56,7 +56,7 @@ func (c *comparison) losses(object *render.Object, f *fate) []finding.Finding {
 	case why != "":
 		return []finding.Finding{c.loss(object, *f, fmt.Sprintf("%s %s %s: %s", id, f.deletedAs("is"), why, f.cause))}
 	case len(claimTemplates(object)) > 0:
-		return c.claimLosses(object, *f)
+		return c.claimsFate(object, *f)
 	case isNamespace(object):
 		return cascade("deleting " + id.String() + " also deletes all in it that Git does not show, such as claims that operators made: " + f.cause)
 	case isCRD(object):
@@ -68,22 +68,6 @@ func (c *comparison) losses(object *render.Object, f *fate) []finding.Finding {
 		return cascade(message)
 	}
 	return nil
-}
-
-// claimLosses reports the claims that go with a StatefulSet, which they do by its policy or with its Namespace.
-func (c *comparison) claimLosses(set *render.Object, f fate) []finding.Finding {
-	id := c.key(set).id
-	switch namespace := c.deletion(key{set.Owner.Target, manifest.ID{Kind: "Namespace", Name: id.Namespace}}); {
-	case namespace != nil:
-		f = namespace.because("Namespace %s is deleted", id.Namespace)
-	case deletesClaims(set, "whenDeleted"):
-		f = f.because("it has whenDeleted: Delete, and %s", f.cause)
-		f.remedy = "first set persistentVolumeClaimRetentionPolicy.whenDeleted: Retain in a commit of its own, and wait until Flux has applied that"
-	default:
-		return nil
-	}
-	first, end := ordinals(set)
-	return []finding.Finding{c.loss(set, f, fmt.Sprintf("the claims of %s (%s) %s with their data: %s", id, claimNames(set, first, end), f.deletedAs("are"), f.cause))}
 }
 
 // unseenLoss reports an owner that deletes objects that could not be rendered.

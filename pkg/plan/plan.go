@@ -32,7 +32,7 @@ const (
 type Options struct {
 	// Accept names losses that are meant, as [CLUSTER:]Kind/[namespace/]name.
 	Accept []string
-	// DataKinds are further kinds that hold data, as Kind or Kind.group.
+	// DataKinds are further kinds that hold data, as Kind or Kind.group. Case does not count, and a plural will do.
 	DataKinds []string
 	// Silence takes findings out.
 	Silence []finding.Silence
@@ -58,8 +58,11 @@ type Summary struct {
 	Untouched int `json:"untouched,omitempty"`
 }
 
-// Make compares two revisions. It fails only if ctx ends.
+// Make compares two revisions. It fails only if an option is malformed, or ctx ends.
 func Make(ctx context.Context, revisions *fleet.Revisions, opts Options) (*Plan, error) {
+	if err := checkDataKinds(opts.DataKinds); err != nil {
+		return nil, err
+	}
 	pairs := slices.DeleteFunc(slices.Clone(revisions.Pairs), func(p fleet.Pair) bool { return p.Untouched })
 	// Validators of different minors take turns, so the clusters of one go together.
 	slices.SortStableFunc(pairs, func(a, b fleet.Pair) int {

@@ -18,44 +18,42 @@ func makePlan(t *testing.T, base, head map[string]string) *plan.Plan {
 	if err != nil {
 		t.Fatal(err)
 	}
-	p, err := plan.Make(t.Context(), revisions, plan.Options{DataKinds: []string{"Store"}})
+	p, err := plan.Make(t.Context(), revisions, plan.Options{DataKinds: []string{"stores.trial.example.com"}})
 	if err != nil {
 		t.Fatal(err)
 	}
 	return p
 }
 
-// Each scenario must have exactly the errors and possible losses that it lists, and at least the changes.
+// Each scenario must have exactly the errors and possible losses that it lists, and at least the changes and other warnings.
 func TestScenarios(t *testing.T) {
 	for name, file := range scenario.Files(t, "testdata/scenarios") {
 		t.Run(name, func(t *testing.T) {
 			s := scenario.Read(t, file, "trial")
 			p := makePlan(t, s.Base, s.Head)
-			var changes, got, want []string
+			var said []string
 			for _, change := range p.Changes {
-				changes = append(changes, fmt.Sprint(change.Action, " ", change.Object))
+				said = append(said, fmt.Sprint(change.Action, " ", change.Object))
 			}
 			for _, f := range p.Findings {
-				if f.Severity == finding.Error || f.Code == plan.PossibleLoss {
-					got = append(got, fmt.Sprint(f.Code, " ", f.Object))
-					if f.Line == 0 || f.Code == plan.DataLoss && f.Hint == "" {
-						t.Errorf("no line or no hint: %+v", f)
+				said = append(said, fmt.Sprint(f.Code, " ", f.Object))
+				switch {
+				case f.Severity != finding.Error && f.Code != plan.PossibleLoss:
+					if f.Code == plan.DataLoss || f.Code == plan.ImmutableField {
+						t.Errorf("does not block: %+v", f)
 					}
+				case !slices.Contains(s.Expect[string(f.Code)], f.Object.String()):
+					t.Errorf("a false alarm: %+v", f)
+				case f.Line == 0 || f.Code == plan.DataLoss && f.Hint == "":
+					t.Errorf("no line or no hint: %+v", f)
 				}
 			}
 			for word, objects := range s.Expect {
 				for _, object := range objects {
-					if isAction := slices.Contains(plan.Actions(), plan.Action(word)); isAction && !slices.Contains(changes, word+" "+object) {
-						t.Errorf("no %s %s among %q", word, object, changes)
-					} else if !isAction && word != "live" {
-						want = append(want, word+" "+object)
+					if word != "live" && !slices.Contains(said, word+" "+object) {
+						t.Errorf("no %s %s among %q", word, object, said)
 					}
 				}
-			}
-			slices.Sort(got)
-			slices.Sort(want)
-			if !slices.Equal(slices.Compact(got), want) {
-				t.Errorf("errors: got %q, want %q\n%+v", got, want, p.Findings)
 			}
 			if same := makePlan(t, s.Head, s.Head); len(same.Changes) > 0 || same.Summary.Errors+same.Summary.Warnings > 0 {
 				t.Errorf("a revision differs from itself: %+v", same)

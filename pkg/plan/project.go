@@ -3,8 +3,8 @@ package plan
 import (
 	"maps"
 	"path"
-	"slices"
-	"strings"
+
+	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/fleet"
@@ -65,7 +65,9 @@ func (b *bootstrap) abandoned() string {
 	if b == nil || b.head.Kind(b.dir) != source.Folder {
 		return "" // without its folder, Flux fails and prunes nothing
 	}
-	dropped := func(file string) bool { return reaches(b.base, b.dir, file) && !reaches(b.head, b.dir, file) }
+	dropped := func(file string) bool {
+		return output.Reaches(b.base, b.dir, file) && !output.Reaches(b.head, b.dir, file)
+	}
 	sync, generated := path.Join(b.dir, "flux-system", "gotk-sync.yaml"), path.Join(b.dir, output.FileName)
 	switch {
 	case dropped(sync):
@@ -76,34 +78,11 @@ func (b *bootstrap) abandoned() string {
 	return ""
 }
 
-// reaches reports whether a build of a folder takes in a file below it, or fails for lack of it.
-func reaches(tree *source.Tree, dir, file string) bool {
-	if dir == file {
-		return tree.Kind(file) == source.File
-	}
-	for _, name := range kustomizationFiles() {
-		if name = path.Join(dir, name); tree.Kind(name) != source.File {
-			continue
-		}
-		docs, err := tree.Documents(name)
-		return err != nil || len(docs) != 1 || slices.ContainsFunc(docs[0].Field("resources").Items(), func(item manifest.Document) bool {
-			listed := path.Join(dir, item.Text())
-			return len(listed) > len(dir) && source.Within(listed, file) && (tree.Kind(listed) != source.Folder || reaches(tree, listed, file))
-		})
-	}
-	next, _, _ := strings.Cut(source.Rel(dir, file), "/")
-	return reaches(tree, path.Join(dir, next), file)
-}
-
-func kustomizationFiles() []string {
-	return []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
-}
-
 // changed reports whether any of its files differs.
 func (b *bootstrap) changed() bool {
 	digests := func(tree *source.Tree) map[string]manifest.Digest {
 		files, _ := output.Files(tree, b.dir, "flux-system") // rendering reports a folder that cannot be read
-		for _, name := range kustomizationFiles() {
+		for _, name := range konfig.RecognizedKustomizationFileNames() {
 			files = append(files, path.Join(b.dir, name))
 		}
 		found := map[string]manifest.Digest{}

@@ -117,15 +117,20 @@ func (c *comparison) describeHidden(object *render.Object) {
 	c.findings = append(c.findings, f)
 }
 
-// checkSealed warns of an immutable object whose encrypted data may differ, which the server would refuse.
-func (c *comparison) checkSealed(earlier, object *render.Object) {
-	sealed := slices.ContainsFunc(object.Unknown, func(field manifest.Path) bool {
-		return len(field) > 0 && slices.Contains([]string{"data", "stringData", "binaryData"}, field[0].Key)
-	})
-	if sealed && earlier.Data.Bool("immutable") && earlier.Digest != object.Digest {
-		f := c.about(object, finding.Warning, UnknownChanges,
-			object.Ref.String()+" is immutable, so the API server refuses this change if its hidden values differ", "give it a new name")
-		f.Unchecked = 1
+// doubtUpdate warns of an update that the server takes or refuses by what only the live object shows.
+func (c *comparison) doubtUpdate(earlier, object *render.Object) {
+	warn := func(field manifest.Path, message, hint string) {
+		f := object.Finding(finding.Warning, UnknownChanges, field, message)
+		f.Hint, f.Unchecked = hint, 1
 		c.findings = append(c.findings, f)
+	}
+	hidesData := slices.ContainsFunc([]string{"data", "stringData"}, func(key string) bool { return object.IsUnknown(manifest.Keys(key)) })
+	if hidesData && earlier.Data.Bool("immutable") && earlier.Digest != object.Digest {
+		warn(manifest.Keys("immutable"), "the API server refuses this change if any hidden value differs", "give it a new name")
+	}
+	for _, key := range []string{"storageClassName", "volumeName"} {
+		if isClaim(object) && earlier.Data.Get("spec", key) == nil && object.Data.Get("spec", key) != nil {
+			warn(specField.Key(key), "the cluster may have filled in "+key+" already, and the API server then refuses any other value", "compare it with the live claim")
+		}
 	}
 }

@@ -40,7 +40,7 @@ func (c *comparison) describeUpdate(earlier, object *render.Object) bool {
 			}
 		}
 		c.scaleDownLoss(earlier, object)
-		c.checkSealed(earlier, object)
+		c.doubtUpdate(earlier, object)
 	}
 	if len(change.Fields) == 0 && change.Action == Update {
 		change.Reason = "only values that are encrypted or hidden differ"

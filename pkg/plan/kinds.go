@@ -68,15 +68,7 @@ func dataKinds(group string) []string {
 	case "cluster.x-k8s.io":
 		return []string{"Cluster"}
 	}
-	// The cloud resources of Crossplane, ACK and Config Connector.
-	for _, suffix := range []string{".upbound.io", ".crossplane.io", ".services.k8s.aws", ".cnrm.cloud.google.com"} {
-		if service, _, _ := strings.Cut(group, "."); strings.HasSuffix(group, suffix) &&
-			slices.Contains([]string{"s3", "rds", "dynamodb", "efs", "sql", "storage", "database"}, service) {
-			return []string{"Bucket", "StorageBucket", "Account", "Instance", "Cluster", "DBInstance", "DBCluster", "RDSInstance",
-				"Table", "FileSystem", "Database", "DatabaseInstance", "SQLInstance", "SQLDatabase"}
-		}
-	}
-	return nil
+	return cloudDataKinds(group)
 }
 
 func (c *comparison) isDataKind(group, kind string) bool {
@@ -106,7 +98,7 @@ var hashSuffix = regexp.MustCompile(`-[bcdfghkmt24-9]{10}$`)
 func (c *comparison) holdsData(object *render.Object) string {
 	id := object.Ref.ID()
 	switch {
-	case c.isDataKind(id.Group, id.Kind):
+	case c.isDataKind(id.Group, id.Kind) && !staysInCloud(object):
 		return "with its data"
 	case id.Group == "" && hashSuffix.MatchString(id.Name), isNamespace(object):
 		return ""

@@ -26,16 +26,24 @@ func (c *comparison) ownShield(object *render.Object) shield {
 	case object.Owner.IsKustomization() && !fleet.Switched(live, "prune", "disabled"):
 		// An annotation that has Flux skip an object is skipped with it, and never reaches the cluster.
 		return shield{}
-	case object.Owner.IsKustomization() && fleet.Yields(object):
-		return shield{reason, "its mark may never have been applied, because Flux is told not to update it"}
+	case whyNotLive(object) != "":
+		return shield{reason, "its mark may never have been applied, because " + whyNotLive(object)}
 	default:
-		for owner := object.Owner; owner != nil; owner = owner.Parent() {
-			if isSuspended(owner) {
-				return shield{reason, "its mark may never have been applied, because " + owner.ID().String() + " is suspended"}
-			}
-		}
 		return shield{reason: reason}
 	}
+}
+
+// whyNotLive says why the live object may lack what the base gives it, or is empty.
+func whyNotLive(object *render.Object) string {
+	if object.Owner.IsKustomization() && fleet.Yields(object) {
+		return "Flux is told not to update it"
+	}
+	for owner := object.Owner; owner != nil; owner = owner.Parent() {
+		if isSuspended(owner) {
+			return owner.ID().String() + " is suspended"
+		}
+	}
+	return ""
 }
 
 // pruneShield is for an object that leaves an owner that stays. The new revision

@@ -20,11 +20,15 @@ files. If any of them exists already, it writes none.`,
   keelson generate fleet`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			names, err := starter.Write(append(args, ".")[0])
+			dir := append(args, ".")[0]
+			names, err := starter.Write(dir)
 			if err != nil {
 				return err
 			}
 			fmt.Fprintln(cmd.OutOrStdout(), strings.Join(names, "\n"))
+			if prefix := starter.PathPrefix(dir); prefix != "" {
+				fmt.Fprintf(cmd.ErrOrStderr(), "If Flux is to read the Git repository around it, add this under spec: in kustodian.yaml\n  path_prefix: %q\n", prefix)
+			}
 			fmt.Fprintln(cmd.ErrOrStderr(), "Next, in that folder: keelson check, then keelson generate")
 			return nil
 		},

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/keelson/keelson/pkg/source"
 )
 
 //go:embed files
@@ -35,4 +37,20 @@ func Write(dir string) ([]string, error) {
 		return nil, err
 	}
 	return names, os.CopyFS(dir, files)
+}
+
+// PathPrefix gives a project's folder within the Git repository around it.
+// It is empty at the top of a repository, and outside any.
+func PathPrefix(dir string) string {
+	isRepository := func(dir string) bool {
+		_, err := os.Lstat(filepath.Join(dir, ".git"))
+		return err == nil
+	}
+	dir, _ = filepath.Abs(dir) // the project has just been written there
+	top, _ := source.Top(filepath.Dir(dir))
+	if isRepository(dir) || !isRepository(top) {
+		return ""
+	}
+	prefix, _ := filepath.Rel(top, dir)
+	return filepath.ToSlash(prefix)
 }

@@ -94,11 +94,16 @@ func checkDataKinds(names []string) error {
 // hashSuffix ends the name of a generated ConfigMap or Secret, which no policy preserves.
 var hashSuffix = regexp.MustCompile(`-[bcdfghkmt24-9]{10}$`)
 
+// losesData reports whether stored data goes when an object is deleted.
+func (c *comparison) losesData(object *render.Object) bool {
+	return c.isDataKind(object.Ref.ID().Group, object.Ref.Kind) && !staysInCloud(object)
+}
+
 // holdsData says why deleting an object is a loss, or is empty.
 func (c *comparison) holdsData(object *render.Object) string {
 	id := object.Ref.ID()
 	switch {
-	case c.isDataKind(id.Group, id.Kind) && !staysInCloud(object):
+	case c.losesData(object):
 		return "with its data"
 	case id.Group == "" && hashSuffix.MatchString(id.Name), isNamespace(object):
 		return ""

@@ -89,7 +89,16 @@ func (c *comparison) leftBehind(object *render.Object, f *fate) finding.Finding 
 	if id.Namespace != "" {
 		command += " -n " + shellWord(id.Namespace)
 	}
-	return c.about(object, finding.Warning, LeftBehind, fmt.Sprintf("%s leaves Git but stays in the cluster: %s", id, f.cause), "to delete it: "+command)
+	along := ""
+	switch {
+	case isNamespace(object):
+		along = " with all in it, marked or not"
+	case isCRD(object):
+		along = " with every object of its kind, marked or not"
+	case c.losesData(object):
+		along = " with its data"
+	}
+	return c.about(object, finding.Warning, LeftBehind, fmt.Sprintf("%s leaves Git but stays in the cluster: %s", id, f.cause), "to delete it"+along+": "+command)
 }
 
 var plainWord = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_./:@=-]*$`)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/kubernetes/pkg/apis/core"
 )
@@ -28,9 +29,12 @@ func admit(object runtime.Object) {
 	}
 }
 
-// bindClaim does what the volume controller would: only a bound claim may grow.
-func bindClaim(object runtime.Object) {
-	if claim, ok := object.(*core.PersistentVolumeClaim); ok {
-		claim.Status.Phase, claim.Status.Capacity = core.ClaimBound, claim.Spec.Resources.Requests
+// settle does what controllers would: only a bound claim may grow, and an established CRD keeps its scope and kind.
+func settle(object runtime.Object) {
+	switch object := object.(type) {
+	case *core.PersistentVolumeClaim:
+		object.Status.Phase, object.Status.Capacity = core.ClaimBound, object.Spec.Resources.Requests
+	case *apiextensions.CustomResourceDefinition:
+		object.Status.Conditions = []apiextensions.CustomResourceDefinitionCondition{{Type: apiextensions.Established, Status: apiextensions.ConditionTrue}}
 	}
 }

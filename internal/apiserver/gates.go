@@ -5,9 +5,13 @@ import (
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/apiserver/pkg/util/compatibility"
 	"k8s.io/apiserver/pkg/util/feature"
+	basecompatibility "k8s.io/component-base/compatibility"
 	"k8s.io/component-base/featuregate"
 	"k8s.io/kubernetes/pkg/capabilities"
+
+	"github.com/keelson/keelson/pkg/manifest"
 )
 
 // gates guards Kubernetes' feature gates, which are process-wide.
@@ -32,6 +36,9 @@ func Emulate(minor int, work func()) error {
 		if err := quiet.SetEmulationVersionWithLogger(logr.Discard(), version.MajorMinor(1, uint(minor))); err != nil {
 			return err
 		}
+		// This decides the CEL libraries that a new rule may use: those of the release before, so that a server can be rolled back.
+		effective := compatibility.DefaultComponentGlobalsRegistry.EffectiveVersionFor(basecompatibility.DefaultKubeComponent)
+		effective.(basecompatibility.MutableEffectiveVersion).SetMinCompatibilityVersion(version.MajorMinor(1, uint(minor-1)))
 		gates.minor = minor
 	}
 	work()
@@ -47,3 +54,18 @@ func runIfCurrent(minor int, work func()) bool {
 	work()
 	return true
 }
+
+// PrepareAdmission must be called, outside [Emulate], before the rules of an
+// admissionregistration kind run. Their shared CEL compiler keeps the libraries of
+// the minor that first uses it, so that has to be the same in every run: the newest.
+func PrepareAdmission() { prepareAdmission() }
+
+var prepareAdmission = sync.OnceFunc(func() {
+	newest := compatibility.DefaultBuildEffectiveVersion().BinaryVersion().Minor()
+	_ = Emulate(int(newest), func() { // a failure shows in the caller's own Emulate
+		_, _ = Builtin("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicy").Create(manifest.Object{
+			"metadata": map[string]any{"name": "any"},
+			"spec":     map[string]any{"matchConditions": []any{map[string]any{"name": "any", "expression": "true"}}},
+		})
+	})
+})

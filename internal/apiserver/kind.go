@@ -146,7 +146,7 @@ func (k *Kind) Live(object manifest.Object) (manifest.Object, error) {
 		return nil, err
 	}
 	k.prepare(decoded, &answer)
-	bindClaim(decoded)
+	settle(decoded)
 	return k.codec.encode(decoded)
 }
 

@@ -33,7 +33,9 @@ type Cluster struct {
 	host      string
 }
 
-var sharedCluster = sync.OnceValues(func() (*Cluster, error) { return startCluster(nil) })
+const apiServer = "kube-apiserver"
+
+var sharedCluster = sync.OnceValues(func() (*Cluster, error) { return startCluster(apiServer, nil) })
 
 // Shared returns the one cluster that the tests of a package share. Keep tests
 // apart with [Client.Namespace].
@@ -47,7 +49,18 @@ func Shared(t testing.TB) *Cluster {
 // Start gives a test a cluster of its own, with further flags for kube-apiserver.
 func Start(t testing.TB, flags ...string) *Cluster {
 	t.Helper()
-	cluster, err := startCluster(flags)
+	return start(t, apiServer, flags)
+}
+
+// StartVersion is like [Start] for another release of Kubernetes, such as 1.29.4.
+func StartVersion(t testing.TB, version string) *Cluster {
+	t.Helper()
+	return start(t, apiServer+"@"+version, nil)
+}
+
+func start(t testing.TB, program string, flags []string) *Cluster {
+	t.Helper()
+	cluster, err := startCluster(program, flags)
 	must(t, err)
 	t.Cleanup(cluster.servers.stop)
 	return cluster
@@ -79,7 +92,7 @@ func must(t testing.TB, err error) {
 
 // startCluster tries more than once, because another process may take a port
 // between our choosing it and the server's listening on it.
-func startCluster(flags []string) (*Cluster, error) {
+func startCluster(program string, flags []string) (*Cluster, error) {
 	var failures error
 	for range 3 {
 		servers, err := newGroup()
@@ -87,7 +100,7 @@ func startCluster(flags []string) (*Cluster, error) {
 			return nil, err
 		}
 		cluster := &Cluster{servers: servers}
-		if err = cluster.start(flags); err == nil {
+		if err = cluster.start(program, flags); err == nil {
 			return cluster, nil
 		}
 		servers.stop()
@@ -96,7 +109,7 @@ func startCluster(flags []string) (*Cluster, error) {
 	return nil, failures
 }
 
-func (c *Cluster) start(flags []string) error {
+func (c *Cluster) start(program string, flags []string) error {
 	addresses, err := freeAddresses(3)
 	if err != nil {
 		return err
@@ -135,7 +148,7 @@ func (c *Cluster) start(flags []string) error {
 	if err != nil {
 		return err
 	}
-	return c.servers.start("kube-apiserver", nil, append([]string{
+	return c.servers.start(program, nil, append([]string{
 		"--etcd-servers", etcd,
 		"--bind-address", "127.0.0.1", "--secure-port", port,
 		"--advertise-address", "127.0.0.1", "--endpoint-reconciler-type", "none",

@@ -48,7 +48,7 @@ func startLab() (*Lab, error) {
 	if err != nil {
 		return nil, err
 	}
-	cluster, err := startCluster(nil)
+	cluster, err := startCluster(apiServer, nil)
 	if err != nil {
 		return nil, err
 	}

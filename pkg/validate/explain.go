@@ -55,6 +55,9 @@ func isSkipNotice(err *field.Error) bool {
 	return strings.HasPrefix(err.Detail, "some validation rules were not checked")
 }
 
+// isRedacted tells the error for a Secret's value that is not JSON, whose detail quotes that value.
+func isRedacted(err *field.Error) bool { return err.BadValue == "<secret contents redacted>" }
+
 func firstLine(text string) string {
 	line, _, _ := strings.Cut(text, "\n")
 	return line
@@ -150,8 +153,8 @@ func explainError(err *field.Error, object manifest.Object, r *rules) Problem {
 		format, _, _ := strings.Cut(wanted, ":")
 		detail = "must be of type " + format
 	}
-	if isSecret(object, path) && err.BadValue == "<secret contents redacted>" {
-		detail = "must be JSON" // the parser's own words quote the content
+	if isRedacted(err) {
+		detail = "must be JSON"
 	}
 	problem := refusal(InvalidValue, path, name+shown+" is invalid", "")
 	switch err.Type {

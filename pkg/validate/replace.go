@@ -24,6 +24,8 @@ func (v *Validator) Replace(live, next manifest.Object, crds *schema.CRDs) Probl
 				detail := firstLine(fault.Detail)
 				if detail == "" {
 					detail = fault.Type.String()
+				} else if isRedacted(fault) {
+					detail = "must be JSON"
 				}
 				problems = append(problems, refusal(InvalidUpdate, locate(fault.Field, nil, next, r.shape), fault.Field+": "+detail, ""))
 			}

@@ -158,7 +158,7 @@ func (c *shapeCheck) laterMinor() string {
 			continue
 		}
 		if builtin := minor.Builtin(c.object.APIVersion(), c.object.Kind()); builtin != nil && shapeAt(builtin.Shape(), c.path) != nil {
-			return fmt.Sprintf("it needs Kubernetes %s or later, not %s", minor, c.validator.minor)
+			return c.validator.needs(minor)
 		}
 	}
 	return ""

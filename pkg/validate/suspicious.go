@@ -48,7 +48,7 @@ func isUnderAKilobyte(text string) bool {
 
 // eachResources visits the resources of a claim, and of a workload's containers and claim templates.
 func eachResources(object manifest.Object, visit func(resources manifest.Object, path func() manifest.Path)) {
-	pod := []string{"spec", "template", "spec"}
+	pod := podSpecKeys(object)
 	switch object.Kind() {
 	case "PersistentVolumeClaim":
 		visit(object.Map("spec", "resources"), func() manifest.Path { return manifest.Keys("spec", "resources") })
@@ -58,18 +58,25 @@ func eachResources(object manifest.Object, visit func(resources manifest.Object,
 				return manifest.Keys("spec", "volumeClaimTemplates").Index(i).Key("spec", "resources")
 			})
 		}
-	case "Pod":
-		pod = pod[:1]
-	case "PodTemplate":
-		pod = pod[1:]
-	case "CronJob":
-		pod = append([]string{"spec", "jobTemplate"}, pod...)
 	}
 	for _, list := range []string{"initContainers", "containers"} {
 		for i, container := range object.Map(pod...).Maps(list) {
 			visit(container.Map("resources"), func() manifest.Path { return manifest.Keys(pod...).Key(list).Index(i).Key("resources") })
 		}
 	}
+}
+
+// podSpecKeys gives where a built-in object has its pod spec, if it has one.
+func podSpecKeys(object manifest.Object) []string {
+	switch object.Kind() {
+	case "Pod":
+		return []string{"spec"}
+	case "PodTemplate":
+		return []string{"template", "spec"}
+	case "CronJob":
+		return []string{"spec", "jobTemplate", "spec", "template", "spec"}
+	}
+	return []string{"spec", "template", "spec"}
 }
 
 // quantityHint mends a unit such as MB or gi.

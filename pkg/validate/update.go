@@ -37,7 +37,7 @@ func (v *Validator) Update(old, object manifest.Object, crds *schema.CRDs) Probl
 			return problems, err
 		}
 		own, merged := errorSet(alone.Errors), errorSet(onCreate.Errors)
-		var refusals Problems
+		refusals := v.formerlyImmutable(r, old, object)
 		ownErrors := apiserver.Answer{BadValues: alone.BadValues}
 		for _, err := range onUpdate.Errors {
 			if own[keyOfError(err)] {
@@ -46,16 +46,20 @@ func (v *Validator) Update(old, object manifest.Object, crds *schema.CRDs) Probl
 				refusals = append(refusals, explainRefusal(err, merged[keyOfError(err)], old, object, r))
 			}
 		}
-		problems = explain(problems, ownErrors, object, r)
+		problems = v.asFormerly(r, object, explain(problems, ownErrors, object, r))
 		causes := newCauses(problems)
 		return append(problems, slices.DeleteFunc(refusals, func(p Problem) bool { return causes.holds(p.Path) })...), nil
 	})
 }
 
+func isLive(object manifest.Object) bool {
+	return object.Text("metadata", "uid") != "" || object.Text("metadata", "resourceVersion") != ""
+}
+
 // askUpdate returns the answers to the update, and to a create of the object that it would give.
 func (v *Validator) askUpdate(r *rules, old, object manifest.Object) (onUpdate, onCreate apiserver.Answer, err error) {
 	live, applied := old.With(object.APIVersion(), "apiVersion"), manifest.Object(nil)
-	if old.Text("metadata", "uid") == "" && old.Text("metadata", "resourceVersion") == "" {
+	if !isLive(old) {
 		applied = v.asSent(live)
 		if live, err = r.server.Live(applied); err != nil {
 			return onUpdate, onCreate, err

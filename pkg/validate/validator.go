@@ -70,6 +70,9 @@ func (v *Validator) run(object manifest.Object, crds *schema.CRDs, check func(*r
 	if size(map[string]any(object)) > maxRequestBytes {
 		return Problems{refusal(TooLarge, nil, "the object is larger than the 3 MiB that the API server reads", "")}
 	}
+	if object.ID().Group == "admissionregistration.k8s.io" {
+		apiserver.PrepareAdmission()
+	}
 	var checkErr error
 	err := apiserver.Emulate(int(v.minor), func() {
 		r := v.rulesFor(object, crds)
@@ -142,8 +145,9 @@ func (v *Validator) create(r *rules, object manifest.Object) (Problems, error) {
 		}
 		problems = append(problems, problem)
 	}
+	object, later := v.withoutLaterFields(r, object)
 	answer, err := r.server.Create(object)
-	problems = explain(problems, answer, object, r)
+	problems = append(v.asFormerly(r, object, explain(problems, answer, object, r)), later...)
 	if r.crd == nil {
 		problems = appendSuspicious(problems, object)
 	}

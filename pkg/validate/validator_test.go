@@ -61,6 +61,7 @@ func TestUpdate(t *testing.T) {
 		{"PersistentVolumeClaim", "spec.resources.requests.storage", "20Gi", ""},
 		{"PersistentVolumeClaim", "spec.storageClassName", "slow", "immutable-field spec"},
 		{"Secret", "stringData", map[string]any{"other": "x"}, "immutable-field data"},
+		{"CustomResourceDefinition", "spec.scope", "Cluster", "immutable-field spec.scope"},
 		{"Widget", "spec.id", "b2", `immutable-field spec.id: id cannot be changed from "a1" to "b2"`},
 		{"HelmRelease", "spec.install", map[string]any{}, "invalid-update spec.install: an apply that empties"},
 	} {
@@ -88,6 +89,12 @@ func TestSecretValuesAreNeverShown(t *testing.T) {
 			t.Errorf("%s: got %q", body, got)
 		}
 	}
+}
+
+func TestReplaceQuotesNothingOfASecret(t *testing.T) {
+	live := parse("{apiVersion: v1, kind: Secret, metadata: {name: a}, type: kubernetes.io/dockerconfigjson, data: {.dockerconfigjson: e30=}}")
+	problems := validate.New(schema.Newest(), validate.Kubectl).Replace(live, live.With("eHl6", "data", ".dockerconfigjson"), nil)
+	expect(t, problems, "data[.dockerconfigjson]: must be JSON")
 }
 
 func TestMinorsAtOnceKeepTheirOwnGates(t *testing.T) {

@@ -40,17 +40,21 @@ var programs = map[string]program{
 
 // Path returns where a program is, and installs it first if need be. It takes
 // it from $KUBEBUILDER_ASSETS if it is there, else from conda-forge where
-// micromamba exists, else from setup-envtest or "go install".
+// micromamba exists, else from setup-envtest or "go install". NAME@VERSION
+// asks for another version of a program, which only conda-forge has.
 func Path(ctx context.Context, name string) (string, error) {
 	if isController(name) {
 		dir, err := Controllers(ctx)
 		return filepath.Join(dir, name), err
 	}
+	name, version, _ := strings.Cut(name, "@")
 	p, known := programs[name]
 	if !known {
 		return "", fmt.Errorf("%s is not one of the test tools", name)
 	}
-	if assets := os.Getenv("KUBEBUILDER_ASSETS"); assets != "" {
+	if version != "" {
+		p = program{conda: p.conda, version: version}
+	} else if assets := os.Getenv("KUBEBUILDER_ASSETS"); assets != "" {
 		if path, err := exec.LookPath(filepath.Join(assets, name)); err == nil {
 			return path, nil
 		}

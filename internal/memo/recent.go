@@ -9,6 +9,14 @@ type Recent[K comparable, V any] struct {
 
 	mu         sync.Mutex
 	young, old map[K]*entry[V]
+	charged    int
+}
+
+// Charge counts a large result as n more keys, so that fewer such are remembered.
+func (m *Recent[K, V]) Charge(n int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.charged += n
 }
 
 // Get returns the result for key, and computes it if it is not remembered.
@@ -19,8 +27,8 @@ func (m *Recent[K, V]) Get(key K, compute func() V) V {
 		if e = m.old[key]; e == nil {
 			e = new(entry[V])
 		}
-		if m.young == nil || len(m.young) >= m.Limit {
-			m.young, m.old = map[K]*entry[V]{}, m.young
+		if m.young == nil || len(m.young)+m.charged >= m.Limit {
+			m.young, m.old, m.charged = map[K]*entry[V]{}, m.young, 0
 		}
 		m.young[key] = e
 	}

@@ -37,7 +37,7 @@ type Options struct {
 func (o Options) Into(opts render.Options, crds []*schema.CRD) render.Options {
 	s := &sources{cache: o.Cache, folders: o.Folders}
 	charts := &releases{skip: o.SkipCharts, sources: s, given: crds, crds: schema.FluxCRDs().With(crds...), helm: helm.Renderer{Dependency: s.dependency}}
-	charts.contents.Limit = 4096
+	charts.contents.Limit = helm.RememberedObjects()
 	if o.Cache != nil {
 		charts.helm.Cache = o.Cache.Dir
 	}

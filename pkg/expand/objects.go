@@ -41,10 +41,12 @@ func (r *release) add(out renders, v values) {
 			if namespaces[i] != nil {
 				data = data.With(namespaces[i], "metadata", "namespace")
 			}
-			if contents[i] = render.NewContent(data); o.Role != helm.CRDsFolder {
+			contents[i] = &render.Content{Data: data, Ref: data.Ref(), Digest: o.Digest(data)}
+			if o.Role != helm.CRDsFolder {
 				contents[i].Unknown, contents[i].Sensitive = out.hiddenIn(i, v)
 			}
 		}
+		r.contents.Charge(len(contents))
 		return contents
 	})
 	for i, o := range objects {
@@ -55,22 +57,30 @@ func (r *release) add(out renders, v values) {
 
 // hiddenIn lists the unknown and the sensitive fields of one object. The empty path is all of it.
 func (out renders) hiddenIn(i int, v values) (unknown, sensitive []manifest.Path) {
-	data := out.actual.Objects[i].Data
-	if varied := out.counterpart(i, out.unknownVaried); v.partial || v.unknown && varied == nil {
+	object := out.actual.Objects[i]
+	if varied := out.counterpart(i, out.unknownVaried); v.partial || v.unknown && varied.Data == nil {
 		unknown = []manifest.Path{{}}
 	} else if v.unknown {
-		unknown = shaped(data, varied, v.isUnknown)
+		unknown = shapedIn(object, varied, v.isUnknown)
 	}
 	if len(v.secrets) > 0 {
-		sensitive = shaped(data, out.counterpart(i, out.secretsVaried), v.isSecret)
+		sensitive = shapedIn(object, out.counterpart(i, out.secretsVaried), v.isSecret)
 	}
 	return unknown, sensitive
 }
 
+// shapedIn passes over the spec of a CRD that other values leave as it is.
+func shapedIn(object, varied helm.Object, isHidden func(any) bool) []manifest.Path {
+	if object.IsCRD() && object.Spec == varied.Spec {
+		return shaped(object.Data.Without("spec"), varied.Data, isHidden)
+	}
+	return shaped(object.Data, varied.Data, isHidden)
+}
+
 // counterpart finds an object in another render by its place in its template, as its name may differ.
-func (out renders) counterpart(i int, other *helm.Output) manifest.Object {
+func (out renders) counterpart(i int, other *helm.Output) helm.Object {
 	if other == nil {
-		return nil
+		return helm.Object{}
 	}
 	wanted := out.actual.Objects[i]
 	isSibling := func(o helm.Object) bool { return o.Template == wanted.Template && o.Data.Kind() == wanted.Data.Kind() }
@@ -83,11 +93,11 @@ func (out renders) counterpart(i int, other *helm.Output) manifest.Object {
 	for _, o := range other.Objects {
 		if isSibling(o) {
 			if before--; before < 0 {
-				return o.Data
+				return o
 			}
 		}
 	}
-	return nil
+	return helm.Object{}
 }
 
 // locator points a field of a chart's object at the inline value that it most

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -20,6 +21,7 @@ import (
 // fixed order. It returns the findings of rendering; objects are not validated.
 func (f *Fleet) Stream(ctx context.Context, w io.Writer, encode Encoder) ([]finding.Finding, error) {
 	findings := f.opts.Shard.share(f.Findings)
+	out := bufio.NewWriterSize(w, 64<<10)
 	err := f.Each(ctx, func(r *Rendered) func() error {
 		parts, errs := make([][]byte, len(r.Owners)), make([]error, len(r.Owners))
 		err := parallel.Each(ctx, len(r.Owners), func(i int) { parts[i], errs[i] = encode(r, r.Owners[i]) })
@@ -29,8 +31,12 @@ func (f *Fleet) Stream(ctx context.Context, w io.Writer, encode Encoder) ([]find
 				return err
 			}
 			findings = append(findings, found...)
-			_, err := w.Write(bytes.Join(parts, nil))
-			return err
+			for _, part := range parts {
+				if _, err := out.Write(part); err != nil {
+					return err
+				}
+			}
+			return out.Flush()
 		}
 	})
 	return finding.Merge(findings), err

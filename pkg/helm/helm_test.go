@@ -297,6 +297,49 @@ func cacheFiles(dir string) map[string][]byte {
 }
 
 // Every run has a new renderer, so only the disk is shared.
+// definition is a CRD whose schema is large enough to be parsed only once.
+func definition(kind, description string) string {
+	return fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %ss.example.com},
+  spec: {group: example.com, names: {kind: %[1]s}, description: "%s", padding: %s}}`, kind, description, strings.Repeat("x", 20_000))
+}
+
+func TestReleasesShareTheSpecsOfTheirCRDs(t *testing.T) {
+	files := testenv.Files{"crds/a.yaml": definition("a", ""), "templates/b.yaml": definition("b", "{{ .Values.text }}")}
+	specs := []string{
+		"values: {text: one}", "values: {text: one, other: 1}", "values: {text: two}",
+		"values: {text: one}, postRenderers: [{kustomize: {patches: [{target: {name: bs.example.com}, patch: '- {op: add, path: /spec/description, value: three}'}]}}]",
+	}
+	dir := t.TempDir()
+	all := func() {
+		t.Helper()
+		r, digests := &helm.Renderer{Cache: dir}, map[manifest.Digest]bool{}
+		for i, want := range []string{"one", "one", "two", "three"} {
+			out := r.Render(t.Context(), release(t, r, files, specs[i]))
+			if !reflect.DeepEqual(out, render(t, files, specs[i])) || out.Objects[1].Data.Text("spec", "description") != want {
+				t.Fatalf("%s: got another output than a new renderer gives", specs[i])
+			}
+			digests[out.Objects[1].Digest(out.Objects[1].Data)] = true
+		}
+		if len(digests) != 3 {
+			t.Errorf("got %d digests for three contents", len(digests))
+		}
+	}
+	all()
+	entries, size := cacheFiles(dir), 0
+	for name, data := range entries {
+		size += len(data)
+		if err := os.Remove(name); err != nil {
+			t.Fatal(err)
+		}
+		if all(); len(cacheFiles(dir)) != len(entries) {
+			t.Errorf("%s was not written again", name)
+		}
+	}
+	if size > 5*20_000 {
+		t.Errorf("four distinct specs take %d bytes", size)
+	}
+}
+
 func TestDiskCacheNeverChangesAResult(t *testing.T) {
 	const has = `{{ .Capabilities.APIVersions.Has "a.example.com/v1" }}`
 	asking := printing(`{{ .Values.password }} {{ .Release.Name }} {{ .Capabilities.KubeVersion.Minor }} ` + has +

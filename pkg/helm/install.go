@@ -22,17 +22,18 @@ type install struct {
 	Release
 	loaded    *loaded
 	discovery *discovery
+	shared    *shared
 	execution execution
 }
 
 // render renders a release, and where that fails, looks for a cause that lies in keelson's not being a cluster.
-func render(ctx context.Context, release Release, d *discovery) Output {
+func render(ctx context.Context, release Release, d *discovery, s *shared) Output {
 	l, err := release.Chart.load()
 	if err != nil {
 		return Output{Problems: failure(ChartInvalid, nil, "the chart cannot be loaded: %v", err)}
 	}
 	attempt := func(c chance) (*install, Output) {
-		i := &install{release, l, d, execution{ctx: ctx, loaded: l, chance: c}}
+		i := &install{release, l, d, s, execution{ctx: ctx, loaded: l, chance: c}}
 		return i, i.run()
 	}
 	first, out := attempt(chance{})
@@ -94,7 +95,7 @@ func (i *install) crds(c *chart.Chart) (crds []Object, err error) {
 	seen := map[string]bool{}
 	for _, file := range c.CRDObjects() {
 		parsed := i.loaded.crds.Get(file.File, func() (p parsedObjects) {
-			p.objects, p.err = parseObjects(file.Name, string(file.File.Data), func(bool) bool { return false })
+			p.objects, p.err = i.shared.parseObjects(file.Name, string(file.File.Data), strictness{})
 			return p
 		})
 		if parsed.err != nil {
@@ -105,7 +106,7 @@ func (i *install) crds(c *chart.Chart) (crds []Object, err error) {
 				continue
 			}
 			seen[o.Data.Name()] = true
-			crds = append(crds, Object{o.Data.WithMetadata("labels", i.originLabels()), filepath.ToSlash(file.Filename), CRDsFolder})
+			crds = append(crds, Object{o.Data.WithMetadata("labels", i.originLabels()), filepath.ToSlash(file.Filename), CRDsFolder, o.Spec})
 			for _, api := range APIsOf(o.Data) {
 				i.discovery.own[api] = true
 			}
@@ -159,7 +160,7 @@ func (i *install) templates(c *chart.Chart, top common.Values) ([]Object, []Prob
 	}
 	var objects []Object
 	for _, file := range files {
-		parsed, err := parseObjects(file.name, file.text, func(isHook bool) bool { return !isHook || i.strategy() != noHooks })
+		parsed, err := i.shared.parseObjects(file.name, file.text, strictness{managed: true, hooks: i.strategy() != noHooks})
 		if err != nil {
 			return nil, failure(TemplateFailed, nil, "%v", err)
 		}

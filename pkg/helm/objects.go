@@ -32,7 +32,20 @@ type Object struct {
 	// Template is the file that gave it, such as web/charts/db/templates/secret.yaml.
 	Template string
 	Role     Role
+	// Spec is the digest of a CRD's spec, which releases share, and is zero for any other object.
+	Spec manifest.Digest `json:",omitzero"`
 }
+
+// Digest stands for data, which is o.Data or a copy with other metadata. It spares reading a CRD's spec again.
+func (o Object) Digest(data manifest.Object) manifest.Digest {
+	if !o.IsCRD() {
+		return manifest.Sum(data)
+	}
+	return manifest.Sum(data.Without("spec"), o.Spec)
+}
+
+// IsCRD reports whether the object is a CRD with a spec.
+func (o Object) IsCRD() bool { return o.Spec != manifest.Digest{} }
 
 const hookAnnotation = "helm.sh/hook"
 
@@ -41,31 +54,43 @@ func isHook(data manifest.Object) bool {
 	return found
 }
 
+// strictness says which objects helm-controller post-renders. Those go through
+// kustomize, and so are read more strictly than the rest.
+type strictness struct{ managed, hooks bool }
+
 type parsedObjects struct {
 	objects []Object
 	err     error
 }
 
-// parseObjects reads a template's output. What helm-controller post-renders goes
-// through kustomize, and so is read more strictly than the rest.
-func parseObjects(file, text string, postRendered func(isHook bool) bool) ([]Object, error) {
+// parseObjects reads a template's output.
+func (s *shared) parseObjects(file, text string, strict strictness) ([]Object, error) {
 	var objects []Object
 	for line, part := range documents(text) {
-		docs, err := manifest.Parse("", []byte(part))
-		for _, doc := range docs {
-			for _, item := range doc.Objects() {
-				object, unreadable := readObject(item, postRendered)
-				object.Template = file
-				objects, err = append(objects, object), errors.Join(err, unreadable)
-			}
-		}
-		if located, ok := errors.AsType[*manifest.Error](err); ok {
+		parsed := s.parse(part, strict)
+		if located, ok := errors.AsType[*manifest.Error](parsed.err); ok {
 			return nil, fmt.Errorf("%s: line %d of its output: %s", file, line+max(located.Position.Line, 1), located.Message)
-		} else if err != nil {
-			return nil, fmt.Errorf("%s: %w", file, err)
+		} else if parsed.err != nil {
+			return nil, fmt.Errorf("%s: %w", file, parsed.err)
+		}
+		for _, object := range parsed.objects {
+			object.Template = file
+			objects = append(objects, object)
 		}
 	}
 	return objects, nil
+}
+
+func parsePart(part string, strict strictness) (p parsedObjects) {
+	docs, err := manifest.Parse("", []byte(part))
+	for _, doc := range docs {
+		for _, item := range doc.Objects() {
+			object, unreadable := readObject(item, strict)
+			p.objects, err = append(p.objects, object), errors.Join(err, unreadable)
+		}
+	}
+	p.err = err
+	return p
 }
 
 // documents yields each part of a text and the number of lines before it. Helm splits at any
@@ -91,11 +116,11 @@ func documents(text string) iter.Seq2[int, string] {
 	}
 }
 
-func readObject(doc manifest.Document, postRendered func(isHook bool) bool) (object Object, err error) {
+func readObject(doc manifest.Document, rule strictness) (object Object, err error) {
+	reading, strict := manifest.Kubectl, rule.managed
 	if doc.Field("metadata", "annotations", hookAnnotation).Root != nil {
-		object.Role = Hook
+		object.Role, strict = Hook, rule.hooks
 	}
-	reading, strict := manifest.Kubectl, postRendered(object.Role == Hook)
 	if strict {
 		reading = manifest.Kustomize
 		spellOutDates(doc.Root)

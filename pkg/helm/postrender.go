@@ -11,9 +11,9 @@ import (
 const templateAnnotation = "postrenderer.helm.sh/postrender-filename"
 
 // postRender takes the templates' objects through the post-renderers, and leaves out the hooks that never run.
-func (r Release) postRender(objects []Object) ([]Object, []Problem) {
+func (i *install) postRender(objects []Object) ([]Object, []Problem) {
 	streams, untouched := [][]Object{objects}, []Object(nil)
-	if strategy := r.strategy(); strategy != combined {
+	if strategy := i.strategy(); strategy != combined {
 		hooks := slices.DeleteFunc(slices.Clone(objects), func(o Object) bool { return o.Role != Hook })
 		streams[0] = slices.DeleteFunc(objects, func(o Object) bool { return o.Role == Hook })
 		if strategy == separate {
@@ -22,19 +22,19 @@ func (r Release) postRender(objects []Object) ([]Object, []Problem) {
 			untouched = hooks
 		}
 	}
-	for i := range streams {
+	for n := range streams {
 		var problems []Problem
-		if streams[i], problems = r.postRenderStream(streams[i]); problems != nil {
+		if streams[n], problems = i.postRenderStream(streams[n]); problems != nil {
 			return nil, problems
 		}
 	}
-	events := r.hookEvents()
+	events := i.hookEvents()
 	return slices.DeleteFunc(append(slices.Concat(streams...), untouched...), func(o Object) bool {
 		return o.Role == Hook && !runsHook(o.Data.Annotation(hookAnnotation), events)
 	}), nil
 }
 
-func (r Release) postRenderStream(objects []Object) ([]Object, []Problem) {
+func (i *install) postRenderStream(objects []Object) ([]Object, []Problem) {
 	first := make(map[manifest.Ref]string, len(objects))
 	for _, o := range objects {
 		if earlier, repeated := first[o.Data.Ref()]; repeated {
@@ -42,20 +42,20 @@ func (r Release) postRenderStream(objects []Object) ([]Object, []Problem) {
 		}
 		first[o.Data.Ref()] = o.Template
 	}
-	for i, renderer := range r.spec().Maps("postRenderers") {
+	for n, renderer := range i.spec().Maps("postRenderers") {
 		var err error
-		if objects, err = patch(objects, renderer.Map("kustomize")); err != nil {
-			return nil, failure(PostRenderFailed, manifest.Keys("spec", "postRenderers").Index(i), "the post-renderer fails: %v", err)
+		if objects, err = i.shared.patch(objects, renderer.Map("kustomize")); err != nil {
+			return nil, failure(PostRenderFailed, manifest.Keys("spec", "postRenderers").Index(n), "the post-renderer fails: %v", err)
 		}
 	}
-	common := r.spec().Map("commonMetadata")
-	for i, o := range objects {
-		objects[i].Data = o.Data.WithMetadata("annotations", common.Map("annotations")).WithMetadata("labels", common.Map("labels"), r.originLabels())
+	common := i.spec().Map("commonMetadata")
+	for n, o := range objects {
+		objects[n].Data = o.Data.WithMetadata("annotations", common.Map("annotations")).WithMetadata("labels", common.Map("labels"), i.originLabels())
 	}
 	return objects, nil
 }
 
-func patch(objects []Object, spec manifest.Object) ([]Object, error) {
+func (s *shared) patch(objects []Object, spec manifest.Object) ([]Object, error) {
 	if spec == nil || len(objects) == 0 {
 		return objects, nil
 	}
@@ -71,6 +71,7 @@ func patch(objects []Object, spec manifest.Object) ([]Object, error) {
 			objects[i].Role = Hook
 		}
 	}
+	s.shareSpecs(objects)
 	return objects, err
 }
 

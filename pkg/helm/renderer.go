@@ -3,16 +3,11 @@ package helm
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
-	"os"
-	"runtime/debug"
+	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"time"
-
-	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/keelson/keelson/internal/memo"
 	"github.com/keelson/keelson/internal/store"
@@ -31,8 +26,9 @@ type Output struct {
 // DefaultTimeout is how long one release may take to render.
 const DefaultTimeout = time.Minute
 
-// keptUnused is how long an output stays on disk without being used.
-const keptUnused = 30 * 24 * time.Hour
+// RememberedObjects is about how many objects of recent releases stay in memory for
+// other clusters: those of a few large clusters for each core that works on one.
+func RememberedObjects() int { return 4096 * runtime.GOMAXPROCS(0) }
 
 // Renderer renders equal releases once. Set its fields before the first call;
 // it is then safe for concurrent use. The zero value is ready.
@@ -50,6 +46,7 @@ type Renderer struct {
 	opened   memo.Map[manifest.Digest, opened]
 	charts   memo.Map[manifest.Digest, *Chart]
 	outputs  memo.Recent[manifest.Digest, *variants]
+	shared   *shared
 	builtins builtinAPIs
 }
 
@@ -64,7 +61,7 @@ type variants struct {
 // ends, the output says so and is not kept.
 func (r *Renderer) Render(ctx context.Context, release Release) *Output {
 	r.prepare.Do(func() {
-		r.outputs.Limit, r.store = 4096, store.Below(r.Cache, "renders")
+		r.outputs.Limit, r.shared, r.store = RememberedObjects(), newShared(), store.Below(r.Cache, "renders")
 		r.store.Trim(keptUnused)
 	})
 	release.Kubernetes = cmp.Or(release.Kubernetes, schema.Newest())
@@ -81,9 +78,10 @@ func (r *Renderer) Render(ctx context.Context, release Release) *Output {
 		if out, finished = r.renderInTime(ctx, release, known); ctx.Err() != nil {
 			return out
 		} else if finished {
-			r.keep(key, known, out)
+			r.keep(key, known, *out)
 		}
 	}
+	r.outputs.Charge(len(out.Objects))
 	v.answers, v.outputs = append(v.answers, known), append(v.outputs, out)
 	return out
 }
@@ -102,7 +100,7 @@ func (r *Renderer) renderInTime(ctx context.Context, release Release, known answ
 				done <- Output{Problems: failure(ChartInvalid, nil, "Helm crashes on the chart: %v", cause)}
 			}
 		}()
-		done <- render(ctx, release, d)
+		done <- render(ctx, release, d, r.shared)
 	}()
 	select {
 	case result := <-done:
@@ -115,60 +113,3 @@ func (r *Renderer) renderInTime(ctx context.Context, release Release, known answ
 	}
 	return out, true
 }
-
-// On disk, a release's key leads to the questions that its chart has been seen
-// to ask, and that key with their answers leads to the output.
-
-func (a answers) under(key manifest.Digest) manifest.Digest {
-	parts := []any{key}
-	for _, question := range slices.Sorted(maps.Keys(a)) {
-		parts = append(parts, question, a[question])
-	}
-	return manifest.Sum(parts...)
-}
-
-func (r *Renderer) recall(key manifest.Digest, apis APIs) (answers, *Output) {
-	known := answers{}
-	var questions []string
-	if data, found := r.store.Get(key); found && json.Unmarshal(data, &questions) == nil {
-		for _, question := range questions {
-			known[question] = ask(apis, question)
-		}
-	}
-	var out Output
-	if data, found := r.store.Get(known.under(key)); !found || json.Unmarshal(data, &out) != nil {
-		return known, nil
-	}
-	return known, &out
-}
-
-// keep is silent about a cache that cannot be written, which only costs time.
-func (r *Renderer) keep(key manifest.Digest, known answers, out *Output) {
-	put := func(key manifest.Digest, value any) {
-		if data, err := json.Marshal(value); err == nil {
-			_ = r.store.Put(key, data)
-		}
-	}
-	if r.store == "" {
-		return
-	}
-	put(known.under(key), out)
-	if len(known) > 0 {
-		put(key, slices.Sorted(maps.Keys(known)))
-	}
-}
-
-// program stands for the code that renders: its modules' versions or, for a
-// build whose version does not fix its source, the executable.
-var program = sync.OnceValue(func() manifest.Digest {
-	info, ok := debug.ReadBuildInfo()
-	if ok && strings.HasPrefix(info.Main.Version, "v") && !strings.HasSuffix(info.Main.Version, "+dirty") {
-		return manifest.Sum(info.String())
-	}
-	executable, _ := os.Executable()
-	file, err := os.Stat(executable)
-	if err != nil {
-		return manifest.Sum(time.Now().UnixNano())
-	}
-	return manifest.Sum(fmt.Sprint(file.Size(), file.ModTime().UnixNano()))
-})

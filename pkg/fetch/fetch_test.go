@@ -19,6 +19,7 @@ import (
 
 	"github.com/keelson/keelson/internal/testenv"
 	"github.com/keelson/keelson/pkg/fetch"
+	"github.com/keelson/keelson/pkg/manifest"
 )
 
 // TestMain keeps the user's own credentials and Git settings out of the tests.
@@ -73,6 +74,14 @@ func read(t *testing.T, cache *fetch.Cache, request fetch.Request, name string) 
 func entries(dir string) []string {
 	files, _ := filepath.Glob(filepath.Join(dir, "*", "*"))
 	return files
+}
+
+func TestIndexMayBeLargerThanAManifest(t *testing.T) {
+	remote := testenv.NewRemote(t)
+	remote.Chart(t, webChart("1.0.0"))
+	remote.Serve(t, testenv.Files{"index.yaml": "entries:\n  web: [{version: 2.0.0}, {version: 1.0.0, urls: [web-1.0.0.tgz]}]\n  other:\n  - keywords:\n" +
+		strings.Repeat("    - a\n", manifest.MaxEntries)})
+	read(t, &fetch.Cache{Dir: t.TempDir()}, fetch.Chart(remote.URL, "web", "*", false), "web/Chart.yaml")
 }
 
 func TestChartVersions(t *testing.T) {

@@ -11,12 +11,16 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v4"
+
 	"github.com/keelson/keelson/pkg/finding"
-	"github.com/keelson/keelson/pkg/manifest"
 )
 
 // listing is one version of a chart in a repository's index.
-type listing struct{ version, url, digest string }
+type listing struct {
+	Version, Digest string
+	URLs            []string
+}
 
 type indexResult struct {
 	charts map[string][]listing
@@ -45,10 +49,10 @@ func (c *client) indexedChart(ctx context.Context, request Request) (content, er
 	if err != nil {
 		return content{}, err
 	}
-	if address, isOCI := strings.CutPrefix(chosen.url, "oci://"); isOCI {
-		return c.download(ctx, Request{protocol: registry, url: "oci://" + address, ref: chosen.version, layer: chartLayer})
+	if address, isOCI := strings.CutPrefix(chosen.URLs[0], "oci://"); isOCI {
+		return c.download(ctx, Request{protocol: registry, url: "oci://" + address, ref: chosen.Version, layer: chartLayer})
 	}
-	address, err := base.JoinPath("/").Parse(chosen.url)
+	address, err := base.JoinPath("/").Parse(chosen.URLs[0])
 	if err != nil {
 		return content{}, withoutURL(err)
 	}
@@ -57,11 +61,12 @@ func (c *client) indexedChart(ctx context.Context, request Request) (content, er
 		if err != nil {
 			return content{}, err
 		}
-		if sum := fmt.Sprintf("%x", sha256.Sum256(archive)); chosen.digest != "" && !strings.EqualFold(sum, chosen.digest) {
-			return content{}, transient{err: fmt.Errorf("the download has the digest %s, but the index says %s", sum, chosen.digest)}
+		listed := strings.TrimPrefix(chosen.Digest, "sha256:")
+		if sum := fmt.Sprintf("%x", sha256.Sum256(archive)); listed != "" && !strings.EqualFold(sum, listed) {
+			return content{}, transient{err: fmt.Errorf("the download has the digest %s, but the index says %s", sum, listed)}
 		}
 		files, err := unpack(archive)
-		return content{files: files, revision: chosen.version}, err
+		return content{files: files, revision: chosen.Version}, err
 	})
 }
 
@@ -70,20 +75,15 @@ func readIndex(ctx context.Context, transport http.RoundTripper, address string)
 	if err != nil {
 		return nil, err
 	}
-	docs, err := manifest.Parse("", data)
-	if err != nil || len(docs) == 0 || !docs[0].Field("entries").IsMap() {
+	// A public index can be far larger than the limits of package manifest allow.
+	var index struct{ Entries map[string][]listing }
+	if err := yaml.Unmarshal(data, &index); err != nil || index.Entries == nil {
 		return nil, errors.New("it is not the index of a Helm repository")
 	}
-	charts := map[string][]listing{}
-	for _, chart := range docs[0].Field("entries").Entries() {
-		for _, item := range chart.Value.Items() {
-			if urls := item.Field("urls").Items(); len(urls) > 0 {
-				digest := strings.TrimPrefix(item.Field("digest").Text(), "sha256:")
-				charts[chart.Key.Text()] = append(charts[chart.Key.Text()], listing{item.Field("version").Text(), urls[0].Text(), digest})
-			}
-		}
+	for name, listings := range index.Entries {
+		index.Entries[name] = slices.DeleteFunc(listings, func(l listing) bool { return len(l.URLs) == 0 })
 	}
-	return charts, nil
+	return index.Entries, nil
 }
 
 func choose(charts map[string][]listing, request Request) (listing, error) {
@@ -96,7 +96,7 @@ func choose(charts map[string][]listing, request Request) (listing, error) {
 	}
 	versions := make([]string, len(listings))
 	for i, l := range listings {
-		versions[i] = l.version
+		versions[i] = l.Version
 	}
 	version, err := newest(versions, request.versions)
 	if err != nil {

@@ -155,22 +155,3 @@ func (k *reconcile) locate(t *template, field manifest.Path) Site {
 	}
 	return k.build.Locate(k.tracer(), t.built, field)
 }
-
-func (k *reconcile) checkEncrypted(object *Object, t *template) {
-	if k.owner.Spec()["decryption"] != nil || k.owner.Implied {
-		k.owner.Report(object.Unchecked(Encrypted, nil, 1, "the values that SOPS encrypts are not checked"))
-		return
-	}
-	f := object.Finding(finding.Warning, NoDecryption, nil, "this is encrypted, but "+k.owner.ID().String()+" does not decrypt, so it applies the ciphertext")
-	f.Hint = "set spec.decryption.provider: sops"
-	if isSecret(t.built) && t.built["sops"] != nil {
-		f.Severity, f.Message = finding.Error, "this Secret is encrypted, but "+k.owner.ID().String()+" does not decrypt, so it fails"
-		k.owner.Fail(f)
-		return
-	}
-	// Another operator may own the encryption, as with a SopsSecret.
-	if t.built["sops"] != nil && t.built.ID().Group != "" {
-		f = object.Unchecked(Encrypted, nil, 1, "the values that SOPS encrypts are not checked")
-	}
-	k.owner.Report(f)
-}

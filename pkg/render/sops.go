@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/manifest"
 )
 
@@ -84,4 +85,29 @@ func maskCiphertext(value any, at manifest.Path, fields *[]manifest.Path) any {
 func decodeBase64(text string) string {
 	data, _ := base64.StdEncoding.DecodeString(text)
 	return string(data)
+}
+
+// checkEncrypted says what becomes of an object that holds ciphertext.
+func (k *reconcile) checkEncrypted(object *Object, t *template) {
+	const policy = KustomizeGroup + "/decrypt"
+	sealed, optsOut := t.built["sops"] != nil, strings.EqualFold(t.built.Annotation(policy), "disabled")
+	decrypted := !optsOut && (k.owner.Spec()["decryption"] != nil || k.owner.Implied)
+	// Another operator may own the encryption of a custom resource, as with a SopsSecret.
+	if decrypted || sealed && t.built.ID().Group != "" {
+		k.owner.Report(object.Unchecked(Encrypted, nil, 1, "the values that SOPS encrypts are not checked"))
+		return
+	}
+	f := object.Finding(finding.Warning, NoDecryption, nil, "this is encrypted, but "+k.owner.ID().String()+" does not decrypt")
+	f.Hint = "set spec.decryption.provider: sops"
+	switch {
+	case optsOut:
+		f.Message, f.Hint = f.Message+" it, so it applies the ciphertext", "remove the annotation "+policy
+	case sealed && isSecret(t.built):
+		f.Severity, f.Message = finding.Error, "this Secret is encrypted, but "+k.owner.ID().String()+" does not decrypt, so it fails"
+		k.owner.Fail(f)
+		return
+	default:
+		f.Message += ", so it applies the ciphertext"
+	}
+	k.owner.Report(f)
 }

@@ -54,7 +54,7 @@ func (b *Builder[T]) Build(artifact *source.Artifact, spec Spec) *Build[T] {
 			return &Build[T]{Bundle: bundle}
 		}
 		out := b.byContent.Get(bundle.Digest(), func() output[T] {
-			objects, err := run(bundle.contents(), bundle.top.dir, bundle.ownSchema)
+			objects, err := bundle.build()
 			kept := make([]T, len(objects))
 			for i, object := range objects {
 				kept[i] = b.keep(object)
@@ -105,7 +105,7 @@ func Patch(objects []manifest.Object, spec Spec) ([]manifest.Object, error) {
 	if len(bundle.problems) > 0 {
 		return nil, errors.New(bundle.problems[0].message)
 	}
-	patched, err := run(bundle.contents(), ".", false)
+	patched, err := bundle.build()
 	if err != nil {
 		return nil, errors.New(shorten(err))
 	}

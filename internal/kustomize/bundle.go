@@ -35,6 +35,8 @@ type Bundle struct {
 	layers   []*layer
 	steps    []step
 	files    map[string]source.Content
+	// uses counts the entries that name each file.
+	uses     map[string]int
 	problems []problem
 	// failed: Flux would refuse the build. skipped: something remote would shape
 	// it. partial: it only lacks the objects of remote resources.
@@ -58,7 +60,7 @@ func (b *Bundle) fail(code finding.Code, at place, message, hint string) {
 
 // collect gathers the bundle of one Flux Kustomization.
 func collect(artifact *source.Artifact, spec Spec) *Bundle {
-	b := &Bundle{artifact: artifact, remotes: spec.Remotes, files: map[string]source.Content{}}
+	b := &Bundle{artifact: artifact, remotes: spec.Remotes, files: map[string]source.Content{}, uses: map[string]int{}}
 	b.sources = sync.OnceValue(b.findOrigins)
 	dir := source.Resolve(spec.Fields.Text("path"))
 	at := place{spec: manifest.Keys("path")}
@@ -133,6 +135,7 @@ func (b *Bundle) include(name string, at place) bool {
 		b.fail(BuildFailed, at, err.Error(), "")
 		return false
 	}
+	b.uses[name]++
 	if _, seen := b.files[name]; !seen {
 		b.files[name] = content
 	}

@@ -29,7 +29,11 @@ var (
 func Prepare() { parseSchema.Do(func() { openapi.Schema() }) }
 
 // run builds dir from files, which are named relative to the artifact's top.
-func run(files map[string][]byte, dir string, ownSchema bool) (objects []manifest.Object, err error) {
+func run(files map[string][]byte, dir string, ownSchema bool) ([]manifest.Object, error) {
+	return newMemoryFS(files).run(dir, ownSchema)
+}
+
+func (m memoryFS) run(dir string, ownSchema bool) (objects []manifest.Object, err error) {
 	Prepare()
 	if ownSchema {
 		schemaInUse.Lock()
@@ -48,7 +52,7 @@ func run(files map[string][]byte, dir string, ownSchema bool) (objects []manifes
 		}
 	}()
 	options := &krusty.Options{LoadRestrictions: types.LoadRestrictionsNone, PluginConfig: types.DisabledPluginConfig()}
-	built, err := krusty.MakeKustomizer(options).Run(newMemoryFS(files), path.Join(top, dir))
+	built, err := krusty.MakeKustomizer(options).Run(m, path.Join(top, dir))
 	if err != nil {
 		return nil, err
 	}
@@ -71,6 +75,8 @@ type memoryFS struct {
 	filesys.FileSystem
 	files   map[string][]byte
 	folders map[string]bool
+	// replaced has other content for some of the files.
+	replaced map[string][]byte
 }
 
 func newMemoryFS(files map[string][]byte) memoryFS {
@@ -88,8 +94,10 @@ func inArtifact(name string) string {
 }
 
 func (m memoryFS) ReadFile(name string) ([]byte, error) {
-	if data, ok := m.files[inArtifact(name)]; ok {
-		return data, nil
+	for _, files := range []map[string][]byte{m.replaced, m.files} {
+		if data, ok := files[inArtifact(name)]; ok {
+			return data, nil
+		}
 	}
 	return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
 }

@@ -18,22 +18,6 @@ import (
 
 const versionVariable = "github.com/keelson/keelson/internal/cli.version"
 
-// notices gives the files that go beside the binary.
-func notices() ([]entry, error) {
-	var entries []entry
-	for _, name := range []string{"LICENSE", "NOTICE", "README.md"} {
-		data, err := os.ReadFile(name)
-		if os.IsNotExist(err) && name != "LICENSE" {
-			continue
-		}
-		if err != nil {
-			return nil, err
-		}
-		entries = append(entries, entry{name, 0o644, data})
-	}
-	return entries, nil
-}
-
 type release struct {
 	version, out string
 	trimPath     bool
@@ -97,11 +81,11 @@ func (r *release) archive(ctx context.Context, platform string) (name string, da
 	if goos == "windows" {
 		program, extension, pack = "keelson.exe", ".zip", packZip
 	}
-	entries, err := notices()
+	binary, err := r.build(ctx, goos, goarch)
 	if err != nil {
 		return "", nil, err
 	}
-	binary, err := r.build(ctx, goos, goarch)
+	entries, err := notices(ctx, binary)
 	if err != nil {
 		return "", nil, err
 	}

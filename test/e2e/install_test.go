@@ -62,7 +62,7 @@ func TestReleaseArchive(t *testing.T) {
 	sh(t, "../..", `go run ./internal/release -trimpath=false -version v1.2.3 -out "$DIST" `+runtime.GOOS+"/"+runtime.GOARCH, "DIST="+dist)
 	name := fmt.Sprintf("keelson_1.2.3_%s_%s.tar.gz", runtime.GOOS, runtime.GOARCH)
 	wantParts(t, mustRead(t, dist, "SHA256SUMS"), fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(mustRead(t, dist, name))), name))
-	wantParts(t, sh(t, dist, "tar xzf "+name+"; test -s LICENSE; ./keelson version; ./keelson init fleet; ./keelson check fleet"), "keelson v1.2.3 ", "0 errors")
+	wantParts(t, sh(t, dist, "tar xzf "+name+"; test -s LICENSE; grep -q k8s.io/kubernetes THIRD_PARTY_LICENSES; ./keelson version; ./keelson init fleet; ./keelson check fleet"), "keelson v1.2.3 ", "0 errors")
 }
 
 // The working tree becomes a commit in a repository that stands for the module's own. No replace directive helps.
@@ -85,6 +85,7 @@ func TestInstallAndImportFromGit(t *testing.T) {
 		printed.WriteString(sh(t, dir, `printf %s "$PROGRAM" > main.go; go mod tidy; cd fleet; go run ..`, append(env, "PROGRAM="+program[1])...))
 	}
 	wantParts(t, printed.String(), "4 objects", "metadata.name")
+	wantParts(t, sh(t, dir, "go list -m all", env...), "k8s.io/kubernetes")
 }
 
 // No container engine is at hand, so this runs the image's command without the image.

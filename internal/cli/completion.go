@@ -151,7 +151,8 @@ func gitRevisions(cmd *cobra.Command, args []string) []string {
 		return nil
 	}
 	defer git.Close()
-	names, _ := git.Names(cmd.Context())
+	const most = 1000
+	names, _ := git.Refs(cmd.Context(), most)
 	return append(names, "HEAD")
 }
 

@@ -53,11 +53,7 @@ func refOf(doc manifest.Document) manifest.Ref {
 func unwrapLists(docs []manifest.Document) []manifest.Document {
 	var flat []manifest.Document
 	for _, doc := range docs {
-		if items := doc.Field("items"); items.IsList() && strings.HasSuffix(doc.Field("kind").Text(), "List") {
-			flat = append(flat, items.Items()...)
-		} else {
-			flat = append(flat, doc)
-		}
+		flat = append(flat, doc.Objects()...)
 	}
 	return flat
 }

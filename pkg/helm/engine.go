@@ -16,6 +16,7 @@ import (
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/engine"
 
+	"github.com/keelson/keelson/internal/templating"
 	"github.com/keelson/keelson/pkg/manifest"
 )
 
@@ -213,28 +214,13 @@ func (e *execution) execute(t *template.Template, data any) (string, error) {
 		return "", fmt.Errorf("include and tpl nest more than %d deep; does a value or a template call itself?", MaxNesting)
 	}
 	e.nesting++
-	out := limitedText{ctx: e.ctx}
-	err := cmp.Or(e.ctx.Err(), t.Execute(&out, data))
+	text, err := templating.Execute(e.ctx, t, data, MaxOutputBytes)
 	e.nesting--
 	if err != nil {
 		e.cause = cmp.Or(e.cause, err)
 		return "", errNested
 	}
-	return out.text.String(), nil
-}
-
-// limitedText stops a template that writes without end.
-type limitedText struct {
-	ctx  context.Context
-	text strings.Builder
-}
-
-func (l *limitedText) Write(data []byte) (int, error) {
-	if l.text.Len()+len(data) > MaxOutputBytes {
-		return 0, fmt.Errorf("it gives more than %d MiB of text", MaxOutputBytes>>20)
-	}
-	l.text.Write(data)
-	return len(data), l.ctx.Err()
+	return text, nil
 }
 
 // withoutNoValue drops what Go prints for a missing key, as Helm does.

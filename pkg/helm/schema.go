@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -113,7 +112,7 @@ func (s *valuesSchema) check(file string, values map[string]any, at manifest.Pat
 	}
 	printer := message.NewPrinter(language.English)
 	for _, leaf := range leaves(failure) {
-		field := pathIn(values, leaf.InstanceLocation)
+		field := manifest.PointerIn(values, leaf.InstanceLocation)
 		if extra, ok := leaf.ErrorKind.(*kind.AdditionalProperties); ok {
 			slices.Sort(extra.Properties)
 			field = field.Key(extra.Properties[0])
@@ -158,18 +157,4 @@ func depth(failures []*jsonschema.ValidationError) (deepest int) {
 		deepest = max(deepest, steps)
 	}
 	return deepest
-}
-
-// pathIn tells the list indices in a JSON pointer from keys that look like them.
-func pathIn(values map[string]any, pointer []string) (path manifest.Path) {
-	for _, step := range pointer {
-		parent, _ := path.In(values)
-		if _, inList := parent.([]any); inList {
-			index, _ := strconv.Atoi(step)
-			path = path.Index(index)
-		} else {
-			path = path.Key(step)
-		}
-	}
-	return path
 }

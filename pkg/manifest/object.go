@@ -122,24 +122,5 @@ func (o Object) Clone() Object {
 	if o == nil {
 		return nil
 	}
-	out := make(Object, len(o))
-	for key, value := range o {
-		out[key] = cloneValue(value)
-	}
-	return out
-}
-
-func cloneValue(value any) any {
-	switch value := value.(type) {
-	case map[string]any:
-		return map[string]any(Object(value).Clone())
-	case []any:
-		out := make([]any, len(value))
-		for i, item := range value {
-			out[i] = cloneValue(item)
-		}
-		return out
-	default:
-		return value
-	}
+	return o.MapLeaves(func(leaf any) any { return leaf })
 }

@@ -31,6 +31,20 @@ func (p Path) Key(keys ...string) Path {
 // Index returns a new path that goes on to a list item.
 func (p Path) Index(i int) Path { return append(slices.Clip(p), Step{Index: i, InList: true}) }
 
+// PointerIn makes a path of the steps of a JSON pointer. The object tells list indices from keys that look like them.
+func PointerIn(object Object, pointer []string) (path Path) {
+	for _, step := range pointer {
+		parent, _ := path.In(object)
+		if _, inList := parent.([]any); inList {
+			index, _ := strconv.Atoi(step)
+			path = path.Index(index)
+		} else {
+			path = path.Key(step)
+		}
+	}
+	return path
+}
+
 // HasPrefix reports whether p is prefix or lies below it.
 func (p Path) HasPrefix(prefix Path) bool {
 	return len(p) >= len(prefix) && slices.Equal(p[:len(prefix)], prefix)

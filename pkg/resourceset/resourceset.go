@@ -3,6 +3,7 @@
 package resourceset
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"regexp"
@@ -11,8 +12,8 @@ import (
 
 	sprig "github.com/go-task/slim-sprig/v3"
 	"github.com/gosimple/slug"
-	"sigs.k8s.io/yaml"
 
+	"github.com/keelson/keelson/internal/templating"
 	"github.com/keelson/keelson/pkg/manifest"
 )
 
@@ -112,9 +113,9 @@ func renderTemplate(text string, sets []manifest.Object) (objects []manifest.Obj
 	parsed, err := template.New("").Delims("<<", ">>").Option("missingkey=error").Funcs(sprig.HermeticTxtFuncMap()).Funcs(template.FuncMap{
 		"inputs":     func() map[string]any { return current },
 		"slugify":    slugify,
-		"mustToYaml": toYAML,
+		"mustToYaml": templating.ToYAML,
 		"toYaml": func(value any) string {
-			text, _ := toYAML(value)
+			text, _ := templating.ToYAML(value)
 			return text
 		},
 	}).Parse(text)
@@ -123,11 +124,11 @@ func renderTemplate(text string, sets []manifest.Object) (objects []manifest.Obj
 	}
 	for _, inputs := range sets {
 		current = inputs.Clone() // a template can change it
-		var out limitedText
-		if err := parsed.Execute(&out, nil); err != nil {
+		out, err := templating.Execute(context.Background(), parsed, nil, MaxOutputBytes)
+		if err != nil {
 			return nil, err
 		}
-		read, err := readObjects(out)
+		read, err := readObjects([]byte(out))
 		if err != nil {
 			return nil, err
 		}
@@ -142,15 +143,6 @@ func describe(err error) string {
 		return fmt.Sprintf("line %d of its output: %s", located.Position.Line, located.Message)
 	}
 	return regexp.MustCompile(`^template: :(\d+)(:\d+)?: (executing "" at )?`).ReplaceAllString(err.Error(), "line $1 of the template: ")
-}
-
-type limitedText []byte
-
-func (l *limitedText) Write(data []byte) (int, error) {
-	if *l = append(*l, data...); len(*l) > MaxOutputBytes {
-		return 0, fmt.Errorf("it gives more than %d MiB of text", MaxOutputBytes>>20)
-	}
-	return len(data), nil
 }
 
 func readObjects(text []byte) (objects []manifest.Object, err error) {
@@ -171,11 +163,6 @@ func readObjects(text []byte) (objects []manifest.Object, err error) {
 		}
 	}
 	return objects, nil
-}
-
-func toYAML(value any) (string, error) {
-	data, err := yaml.Marshal(value)
-	return strings.TrimSuffix(string(data), "\n"), err
 }
 
 // slugify makes a label value, cut at the end of a word if it is too long.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -30,16 +29,7 @@ func JSONSchema(s *jsonschema.Schema, object manifest.Object) Problems {
 }
 
 func appendViolations(problems Problems, err *jsonschema.ValidationError, root *jsonschema.Schema, object manifest.Object) Problems {
-	var path manifest.Path
-	for _, token := range err.InstanceLocation {
-		value, _ := path.In(object)
-		if _, isList := value.([]any); isList {
-			i, _ := strconv.Atoi(token)
-			path = path.Index(i)
-		} else {
-			path = path.Key(token)
-		}
-	}
+	path := manifest.PointerIn(object, err.InstanceLocation)
 	switch violation := err.ErrorKind.(type) {
 	case *kind.Schema, *kind.Group, *kind.Reference, *kind.AllOf:
 		for _, cause := range err.Causes {

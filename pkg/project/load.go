@@ -76,10 +76,12 @@ func (l *Loader) Load(tree *source.Tree) (*Project, error) {
 	p.addClusters(l.clusters.readAll(tree, p.find("clusters", "cluster", false)), &all)
 	p.loadProfiles()
 	p.addIgnored(all.ignored)
-	if !Failed(config.findings) && !p.partial {
-		p.settleDialect(all.signs)
+	if !Failed(config.findings) {
+		if !p.partial {
+			p.settleDialect(all.signs)
+		}
+		p.checkLeftovers(all.disabled)
 	}
-	p.checkLeftovers(all.disabled)
 	p.checkTargetNamespace()
 	p.checkUse()
 	return p, nil

@@ -17,9 +17,22 @@ func claimTemplates(object *render.Object) []manifest.Object {
 	return object.Data.Maps("spec", "volumeClaimTemplates")
 }
 
-// deletesClaims reads a StatefulSet's retention policy, whenDeleted or whenScaled.
-func deletesClaims(object *render.Object, when string) bool {
-	return len(claimTemplates(object)) > 0 && object.Data.Text("spec", "persistentVolumeClaimRetentionPolicy", when) == "Delete"
+// retention gives a field of a StatefulSet's retention policy: whenDeleted or whenScaled.
+func retention(when string) manifest.Path {
+	return specField.Key("persistentVolumeClaimRetentionPolicy", when)
+}
+
+func mayDeleteClaims(object *render.Object, when string) bool {
+	policy, _ := retention(when).In(object.Data)
+	return len(claimTemplates(object)) > 0 && (policy == "Delete" || policy != nil && object.IsUnknown(retention(when)))
+}
+
+// deletingPolicy words a policy of which [mayDeleteClaims] holds.
+func deletingPolicy(set *render.Object, when string) (cause string, unsure bool) {
+	if set.IsUnknown(retention(when)) {
+		return "its " + when + " has a value that is not in Git", true
+	}
+	return "it has " + when + ": Delete", false
 }
 
 // ordinals gives the first pod of a StatefulSet, and the one after its last.
@@ -45,9 +58,10 @@ func claimNames(set *render.Object, first, end int64) string {
 
 // scaleDownLoss reports the claims that go with the pods that a StatefulSet no longer has.
 func (c *comparison) scaleDownLoss(earlier, object *render.Object) {
-	if !deletesClaims(object, "whenScaled") || len(claimTemplates(earlier)) == 0 {
+	if !mayDeleteClaims(object, "whenScaled") || len(claimTemplates(earlier)) == 0 {
 		return
 	}
+	cause, unsure := deletingPolicy(object, "whenScaled")
 	first, end := ordinals(earlier)
 	field := specField.Key("replicas")
 	if keptFirst, keptEnd := ordinals(object); keptFirst > first {
@@ -55,12 +69,17 @@ func (c *comparison) scaleDownLoss(earlier, object *render.Object) {
 	} else {
 		first = max(first, keptEnd)
 	}
-	if first >= end {
+	claims := "claims of " + object.Ref.String()
+	switch {
+	case mayChangeUnseen(earlier, object, field):
+		cause, unsure = cause+", and may shrink by a value that is not in Git", true
+	case first < end:
+		cause, claims = cause+", and shrinks", claims+" ("+claimNames(earlier, first, end)+")"
+	default:
 		return
 	}
-	f := fate{unsure: object.IsUnknown(field), remedy: "set persistentVolumeClaimRetentionPolicy.whenScaled: Retain"}
-	found := c.loss(object, f, fmt.Sprintf("claims of %s (%s) %s with their data: it has whenScaled: Delete, and shrinks",
-		object.Ref, claimNames(earlier, first, end), f.deletedAs("are")))
+	f := fate{unsure: unsure, remedy: "set persistentVolumeClaimRetentionPolicy.whenScaled: Retain"}
+	found := c.loss(object, f, fmt.Sprintf("%s %s with their data: %s", claims, f.deletedAs("are"), cause))
 	found.Position = object.Locate(field).Position
 	c.findings = append(c.findings, found)
 }
@@ -73,8 +92,9 @@ func (c *comparison) claimsFate(set *render.Object, f fate) []finding.Finding {
 	switch namespace := c.deletion(key{k.cluster, manifest.ID{Kind: "Namespace", Name: k.id.Namespace}}); {
 	case namespace != nil:
 		f = namespace.because("Namespace %s is deleted", k.id.Namespace)
-	case deletesClaims(set, "whenDeleted"):
-		f = f.because("it has whenDeleted: Delete, and %s", f.cause)
+	case mayDeleteClaims(set, "whenDeleted"):
+		policy, unsure := deletingPolicy(set, "whenDeleted")
+		f.cause, f.unsure = policy+", and "+f.cause, f.unsure || unsure
 		f.remedy = "first set persistentVolumeClaimRetentionPolicy.whenDeleted: Retain in a commit of its own, and wait until Flux has applied that"
 	case f.unsure || c.head.objects[k] != nil:
 		return nil

@@ -12,10 +12,14 @@ import (
 // takes every refusal of a value as one of an immutable field.
 func (c *comparison) followForce(object *render.Object) {
 	later := c.head.find(c.key(object), object.Owner)
-	if later == nil || object.Digest == later.Digest || fleet.Yields(later) || !forces(later) && !forces(object) {
+	if later == nil || object.Digest == later.Digest || fleet.Yields(later) {
 		return
 	}
-	f := fate{remedy: "undo that change, or first turn force off in a commit of its own"}
+	sure := forces(later) || forces(object)
+	if !sure && !hasUnknownForce(later.Owner) && !hasUnknownForce(object.Owner) {
+		return
+	}
+	f := fate{unsure: !sure, remedy: "undo that change, or first turn force off in a commit of its own"}
 	const then = "with force on Flux deletes the object to create it anew; no mark stops that"
 	for _, p := range c.updateProblems(object, later) {
 		if p.Code != validate.UnknownField && p.Code != validate.WrongType {
@@ -42,4 +46,8 @@ func forces(object *render.Object) bool {
 		return true
 	}
 	return fleet.Switched(object, "force", "enabled")
+}
+
+func hasUnknownForce(owner *render.Owner) bool {
+	return owner.IsKustomization() && owner.IsUnknown(specField.Key("force"))
 }

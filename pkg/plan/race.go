@@ -58,7 +58,7 @@ func (c *comparison) followRace(ctx context.Context, between *fleet.Rendered, ea
 
 // races reports whether a Kustomization that prunes can meet the new revision before all else that changes for it.
 func (c *comparison) races(owner *render.Owner) bool {
-	if owner.Parent() == nil || !owner.IsKustomization() || !owner.Spec().Bool("prune") || isSuspended(owner) {
+	if owner.Parent() == nil || !owner.IsKustomization() || !mayPrune(owner) || isSuspended(owner) {
 		return false
 	}
 	// bringers apply what changes.
@@ -95,7 +95,7 @@ func (c *comparison) isExposed(object *render.Object) bool {
 		return false
 	}
 	return c.holdsData(object) != "" || isNamespace(object) || isCRD(object) ||
-		deletesClaims(object, "whenDeleted") || c.base.owners[c.key(object)] != nil
+		mayDeleteClaims(object, "whenDeleted") || c.base.owners[c.key(object)] != nil
 }
 
 // isRefused reports whether the server would refuse one of an owner's objects. Flux then prunes nothing.

@@ -50,7 +50,7 @@ func whyNotLive(object *render.Object) string {
 // may reach the owner before its new spec does, so either spec can prune.
 func (c *comparison) pruneShield(object *render.Object, now *render.Owner) shield {
 	switch owner := object.Owner; {
-	case owner.IsKustomization() && !owner.Spec().Bool("prune") && !now.Spec().Bool("prune"):
+	case owner.IsKustomization() && !mayPrune(owner) && !mayPrune(now):
 		return shield{reason: owner.ID().String() + " does not prune"}
 	case isRelease(owner) && inRelease(object) && object.Data.Annotation("helm.sh/resource-policy") != "keep":
 		return shield{} // only an uninstall takes other spellings
@@ -60,18 +60,23 @@ func (c *comparison) pruneShield(object *render.Object, now *render.Owner) shiel
 
 // finalShield says why deleting an owner deletes nothing, or is empty.
 func finalShield(owner *render.Owner) string {
-	spec, name := owner.Spec(), owner.ID().String()
-	switch policy := spec.Text("deletionPolicy"); {
+	name := owner.ID().String()
+	switch policy := owner.Spec().Text("deletionPolicy"); {
 	case isSuspended(owner):
 		return name + " is suspended when it is deleted"
 	case !owner.IsKustomization():
 		return ""
 	case policy == "Orphan":
 		return name + " has deletionPolicy: Orphan"
-	case (policy == "" || policy == "MirrorPrune") && !spec.Bool("prune"):
+	case (policy == "" || policy == "MirrorPrune") && !mayPrune(owner):
 		return name + " does not prune"
 	}
 	return ""
+}
+
+// mayPrune takes a value that is not in Git for true: like a mark, it protects only if Git shows it.
+func mayPrune(owner *render.Owner) bool {
+	return owner.Spec().Bool("prune") || owner.IsUnknown(specField.Key("prune"))
 }
 
 func isSuspended(owner *render.Owner) bool {

@@ -91,6 +91,13 @@ func hiddenChange(earlier, object *render.Object) bool {
 	return slices.ContainsFunc(object.Unknown, fromOutside) && hiddenInputsChange(earlier.Owner, object.Owner)
 }
 
+// mayChangeUnseen reports whether a field may change by a value that Git does not show.
+func mayChangeUnseen(earlier, object *render.Object, field manifest.Path) bool {
+	was, _ := field.In(earlier.Data)
+	is, _ := field.In(object.Data)
+	return (earlier.IsUnknown(field) || object.IsUnknown(field)) && (!reflect.DeepEqual(was, is) || hiddenChange(earlier, object))
+}
+
 func hiddenInputsChange(owner, now *render.Owner) bool {
 	for _, field := range [][]string{{"postBuild", "substituteFrom"}, {"valuesFrom"}} {
 		if !reflect.DeepEqual(owner.Spec().Get(field...), now.Spec().Get(field...)) {
@@ -115,6 +122,23 @@ func (c *comparison) describeHidden(object *render.Object) {
 		"objects of "+object.Owner.ID().String()+" use values that are encrypted or not in Git, and those may change", "")
 	f.Unchecked = 1
 	c.findings = append(c.findings, f)
+}
+
+// doubtSource warns if the source that stands for the repository is pointed elsewhere.
+// Flux then applies files other than the head's. A project's own tag is taken to name the head.
+func (c *comparison) doubtSource(earlier, object *render.Object) {
+	if object.Ref.ID() != c.head.Start.Source || c.head.Start.Generated != nil {
+		return
+	}
+	for _, key := range []string{"url", "ref"} {
+		if !reflect.DeepEqual(earlier.Data.Get("spec", key), object.Data.Get("spec", key)) {
+			reason := "the " + key + " of " + object.Ref.String() + " changes, so Flux goes on to files that this plan has not read"
+			c.add(Change{Action: Unknown, Reason: reason}, c.head.all[0].Object)
+			f := object.Finding(finding.Warning, UnknownChanges, specField.Key(key), reason)
+			f.Hint, f.Unchecked = "plan that revision too, with --head", 1
+			c.findings = append(c.findings, f)
+		}
+	}
 }
 
 // doubtUpdate warns of an update that the server takes or refuses by what only the live object shows.

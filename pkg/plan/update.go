@@ -17,6 +17,7 @@ func (c *comparison) describeUpdate(earlier, object *render.Object) bool {
 		hidden := hiddenChange(earlier, object)
 		if hidden {
 			c.describeHidden(object)
+			c.scaleDownLoss(earlier, object)
 		}
 		return hidden
 	}
@@ -41,6 +42,7 @@ func (c *comparison) describeUpdate(earlier, object *render.Object) bool {
 		}
 		c.scaleDownLoss(earlier, object)
 		c.doubtUpdate(earlier, object)
+		c.doubtSource(earlier, object)
 	}
 	if len(change.Fields) == 0 && change.Action == Update {
 		change.Reason = "only values that are encrypted or hidden differ"

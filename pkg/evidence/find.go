@@ -72,6 +72,22 @@ func (r *run) search(object manifest.Object, named []candidate, all bool) (found
 	return found, missing
 }
 
+// unmodelled is the gap of an object that is applied again and again by something that has no inventory or rules here.
+func unmodelled(object manifest.Object) *guard.Gap {
+	var reason string
+	switch {
+	case object.Label("resourceset.fluxcd.controlplane.io/name") != "", object.Label("fluxcd.controlplane.io/name") != "":
+		reason = "The Flux Operator manages this object, and its rules are not evaluated."
+	case object.Annotation("helm.sh/hook") != "" && object.Label("helm.toolkit.fluxcd.io/name") == "":
+		reason = "The object is a Helm hook, which names no release, and is created anew each time that it runs."
+	case object.ID().Is("", "Namespace") && guard.Application.Applied(object) && object.Annotation("argocd.argoproj.io/sync-options") != "":
+		reason = "An Application's managedNamespaceMetadata seems to set this Namespace's labels and annotations, which a sync would reset."
+	default:
+		return nil
+	}
+	return &guard.Gap{Need: guard.NeedOwner, Reason: reason}
+}
+
 // isLocal reports whether an owner applies to the cluster that it is in.
 func isLocal(owner manifest.Object) bool {
 	destination := owner.Map("spec", "destination")

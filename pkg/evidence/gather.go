@@ -106,6 +106,9 @@ func (r *run) evidence(object manifest.Object, created bool, depth int) guard.Ev
 		var found []candidate
 		found, e.Gap = r.search(object, candidates, search)
 		candidates = append(candidates, found...)
+		if e.Gap == nil && !controlled {
+			e.Gap = unmodelled(object)
+		}
 	}
 	held := slices.ContainsFunc(candidates, holds)
 	for _, c := range candidates {

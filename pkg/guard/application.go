@@ -19,9 +19,9 @@ type application struct {
 	*trial
 	settings ArgoSettings
 	// status is the object's entry in status.resources.
-	status              manifest.Object
-	serverSide, replace bool
-	ignore              argoRules
+	status                     manifest.Object
+	serverSide, replace, force bool
+	ignore                     argoRules
 	// rewritten is the last-applied annotation after the write.
 	rewritten manifest.Object
 }
@@ -34,10 +34,20 @@ func newApplication(t *trial) *application {
 		settled = timeAt(t.owner.Object, "status", "reconciledAt")
 	}
 	t.declared = t.declaration(settled)
-	a.replace = a.option("Replace") == "true" || hasOption(t.After, "Replace=true")
-	a.serverSide = !a.replace && a.option("ServerSideApply") == "true"
-	if t.declared.doubt != nil && t.declared.loose && !a.replace && a.wroteLastApplied() {
-		t.declared = declaration{object: lastApplied(t.Before), proof: "Argo CD's last apply"}
+	source := t.Object()
+	if t.declared.manifest != nil {
+		source = t.declared.object
+	}
+	// An object can turn only ServerSideApply off, and only it can turn Force on.
+	a.replace = a.appOption("Replace=true") || hasOption("Replace=true", source, t.After)
+	a.force = hasOption("Force=true", source, t.After)
+	a.serverSide = !a.replace && !hasOption("ServerSideApply=false", source) && (a.appOption("ServerSideApply=true") || hasOption("ServerSideApply=true", source))
+	if t.declared.manifest == nil && t.declared.loose && !a.replace && a.wroteLastApplied() {
+		applied := lastApplied(t.Before)
+		t.declared = declaration{object: applied, manifest: applied, proof: "Argo CD's last apply"}
+	}
+	if (t.owner.Source == nil || t.owner.Source.Object == nil) && a.status.Text("status") == "OutOfSync" {
+		t.declared.doubtUnrecorded("it is OutOfSync, so the source is not what was last applied or a field of it was removed")
 	}
 	if id := t.Before.Annotation(TrackingAnnotation); id != "" {
 		t.declared.withMetadata("annotations", map[string]any{TrackingAnnotation: id})
@@ -61,29 +71,14 @@ func (a *application) wroteLastApplied() bool {
 	return applied != nil && !rewritten && slices.ContainsFunc(own, func(e entry) bool { return e.owns(annotation) })
 }
 
-func objectOptions(object manifest.Object) []string {
-	return strings.FieldsFunc(object.Annotation("argocd.argoproj.io/sync-options"), func(r rune) bool { return r == ',' || r == ' ' })
+// hasOption reports whether any of the objects is annotated with a sync option.
+func hasOption(option string, objects ...manifest.Object) bool {
+	return slices.ContainsFunc(objects, func(o manifest.Object) bool {
+		return slices.Contains(strings.Fields(strings.ReplaceAll(o.Annotation("argocd.argoproj.io/sync-options"), ",", " ")), option)
+	})
 }
 
-func hasOption(object manifest.Object, option string) bool {
-	return slices.Contains(objectOptions(object), option)
-}
-
-// option returns a sync option that the object's manifest can override.
-func (a *application) option(name string) string {
-	object := a.Object()
-	if a.declared.doubt == nil {
-		object = a.declared.object
-	}
-	for _, option := range slices.Concat(objectOptions(object), a.owner.Object.Texts("spec", "syncPolicy", "syncOptions")) {
-		if value, ok := strings.CutPrefix(option, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
-// appOption reports whether the Application has a sync option that only it can set.
+// appOption reports whether the Application has a sync option.
 func (a *application) appOption(option string) bool {
 	return slices.Contains(a.owner.Object.Texts("spec", "syncPolicy", "syncOptions"), option)
 }
@@ -154,9 +149,9 @@ func (a *application) pruned(state string) Result {
 	switch {
 	case a.After == nil:
 		return stays(state + ", so nothing creates it again.")
-	case hasOption(a.standing(), "Prune=false") || a.appOption("Prune=false") || !automation(a.owner.Object).Bool("prune"):
+	case hasOption("Prune=false", a.standing()) || a.appOption("Prune=false") || !automation(a.owner.Object).Bool("prune"):
 		return stays(state + ", and Argo CD does not prune it by itself. A sync with pruning would delete it.")
-	case hasOption(a.After, "Prune=confirm") || a.appOption("Prune=confirm"):
+	case hasOption("Prune=confirm", a.After) || a.appOption("Prune=confirm"):
 		return later(state+", so Argo CD deletes it.", "when someone confirms the pruning")
 	}
 	return a.healed(state + ", so Argo CD deletes it.")
@@ -186,7 +181,9 @@ func (a *application) written(fields []field) []Result {
 		switch {
 		case !outOfSync && e.reset && a.appOption("ApplyOutOfSyncOnly=true"):
 			results[i] = stays(e.reason + " With ApplyOutOfSyncOnly, syncs skip the object for as long as it is Synced.")
-		case a.owner.Refusal != "" && a.option("Force") == "true":
+		case outOfSync && e.reset && a.replace && a.force:
+			results[i] = destroys(e.reason+" With Replace=true and Force=true, a sync deletes the object first.", a.hold().when(a.nextHeal()))
+		case a.owner.Refusal != "" && a.force:
 			results[i] = destroys(a.refusal("With Force=true, Argo CD then deletes the object."), "at the next sync")
 		case a.owner.Refusal != "":
 			results[i] = blocks(a.refusal("Syncs fail, and self-heal stops, until the source matches."), "at the next sync")
@@ -212,7 +209,7 @@ func (a *application) unit(f field) path {
 	if a.serverSide {
 		return f.path.serverUnit()
 	}
-	return f.path.clientUnit(a.top.custom)
+	return a.clientUnit(f.path)
 }
 
 func (a *application) effect(f field) effect {
@@ -241,7 +238,7 @@ func (a *application) effect(f field) effect {
 
 // frozen reports whether the field is in a list that syncs copy whole from the live object, to keep an ignored part.
 func (a *application) frozen(f field) bool {
-	list := f.path.clientUnit(a.top.custom)
+	list := f.path.clientList(a.top.custom)
 	entries, _ := list.in(a.After)
 	prefix := pointerTo(list.at(a.After))
 	return len(list) < len(f.path) && slices.ContainsFunc(slices.Concat(a.ignore.pointers, a.ignore.after), func(p pointer) bool {
@@ -262,10 +259,12 @@ func (a *application) unignored(f field, unit path, claim claim) effect {
 	case !f.has:
 	case !a.serverSide && inLastApplied:
 		return effect{seen: true, reset: true, reason: a.saysUndeclared() + ", but kubectl apply puts it in the last-applied annotation, so Argo CD takes it for its own and removes it."}
+	case !a.serverSide && !a.replace && a.nulled(f):
+		return effect{seen: a.top.custom, reset: true, reason: a.saysNulled()}
 	case a.replace:
 		return effect{reset: true, reason: a.saysUndeclared() + ", but Replace=true replaces the whole object."}
-	case a.serverSide && a.Manager == a.migratedManager():
-		return effect{reset: true, reason: a.saysUndeclared() + ", but a server-side sync takes over and removes the fields of " + a.Manager + "."}
+	case a.serverSide && a.takenOver(f, func(manager string) bool { return manager == a.migratedManager() }) != "":
+		return effect{reset: true, reason: a.saysUndeclared() + ", but a server-side sync takes over and removes the fields of " + a.migratedManager() + "."}
 	}
 	return effect{reason: a.saysUndeclared() + ", so Argo CD leaves it alone."}
 }

@@ -43,7 +43,7 @@ func (s applicationSet) written(fields []field) []Result {
 			results[i] = stays("The ApplicationSet writes only the spec and metadata.")
 		case !updatesApplications(s.owner.Object):
 			results[i] = stays("The ApplicationSet's applicationsSync policy never updates an Application, unless its controller runs with --policy.")
-		case s.preserves(f.path):
+		case s.preserves(f):
 			results[i] = stays("The ApplicationSet preserves this key.")
 		case ignored && inList:
 			results[i] = stays("ignoreApplicationDifferences covers this field. It is lost if anything else in its list changes.")
@@ -56,8 +56,13 @@ func (s applicationSet) written(fields []field) []Result {
 	return results
 }
 
-func (s applicationSet) preserves(p path) bool {
+// preserves reports whether a label or annotation is copied over the template's. One that was removed cannot be.
+func (s applicationSet) preserves(f field) bool {
+	p := f.path
 	if len(p) != 3 || !p.isLabelOrAnnotation() {
+		return false
+	}
+	if _, templated := p.in(s.owner.Object.Map("spec", "template")); templated && !f.has {
 		return false
 	}
 	keys := s.owner.Object.Texts("spec", "preservedFields", p.key(1))

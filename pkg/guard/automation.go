@@ -19,9 +19,13 @@ func (a *application) healed(reason string) Result {
 	h := a.hold()
 	if h == nil {
 		if gap, ok := a.owner.gap(NeedProject); ok {
-			return unknown(reason + " Self-heal is on, but a sync window may hold it back. " + gap.String())
+			return unknown(reason + " A sync would start by itself, but a sync window may hold it back. " + gap.String())
 		}
-		reason += " Self-heal is on."
+		if automation(a.owner.Object).Bool("selfHeal") {
+			reason += " Self-heal is on."
+		} else {
+			reason += " Self-heal is off, but the newest commit has had no sync yet, so any drift starts one."
+		}
 	}
 	return h.delay(reason, a.nextHeal())
 }
@@ -35,7 +39,7 @@ func (a *application) hold() *hold {
 		return a.pauseHold("Automated sync is paused", "at the next sync, or when it is resumed", "spec", "syncPolicy", "automated", "enabled")
 	case automated == nil:
 		return &hold{reason: "Automated sync is off.", until: "at the next manual sync"}
-	case !automated.Bool("selfHeal"):
+	case !automated.Bool("selfHeal") && !commitUnsynced(app):
 		return &hold{reason: "Self-heal is off.", until: "at the next sync, which any new commit starts"}
 	case skips(app):
 		return a.pauseHold("The Application is marked skip-reconcile", "when the mark is removed", "metadata", "annotations", skipAnnotation)
@@ -61,10 +65,22 @@ func skips(object manifest.Object) bool {
 	return skip
 }
 
+// syncedNewest reports whether the last sync was of the revision that the Application now compares with.
+func syncedNewest(app manifest.Object) bool {
+	result, sync := app.Map("status", "operationState", "syncResult"), app.Map("status", "sync")
+	return result.Text("revision") == sync.Text("revision") && equal(result.Get("revisions"), sync.Get("revisions"))
+}
+
+// commitUnsynced reports whether a commit came that changed nothing in the Application, and so started no sync.
+// Where manifest-generate-paths is set, Argo CD does not count such a commit.
+func commitUnsynced(app manifest.Object) bool {
+	return app.Map("status", "operationState", "syncResult") != nil && !syncedNewest(app) &&
+		app.Annotation("argocd.argoproj.io/manifest-generate-paths") == ""
+}
+
 func lastSyncFailed(app manifest.Object) bool {
-	state, sync := app.Map("status", "operationState"), app.Map("status", "sync")
-	return (state.Text("phase") == "Failed" || state.Text("phase") == "Error") &&
-		state.Text("syncResult", "revision") == sync.Text("revision") && equal(state.Get("syncResult", "revisions"), sync.Get("revisions"))
+	phase := app.Text("status", "operationState", "phase")
+	return (phase == "Failed" || phase == "Error") && syncedNewest(app)
 }
 
 // nextHeal mirrors self-heal's back-off: 2 s, tripled for each attempt, and at most 5 minutes.

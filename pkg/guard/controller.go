@@ -21,6 +21,14 @@ func (t *trial) controlled(f field) Result {
 	return unknown(who + " controls this object, and only its controller knows which fields it resets.")
 }
 
+// autoscaled reports whether a HorizontalPodAutoscaler made the last write to a field, and not this one.
+func (t *trial) autoscaled(f field) bool {
+	const manager = "kube-controller-manager"
+	return t.Manager != manager && f.path.under("spec") && slices.ContainsFunc(entriesOf(t.Before), func(e entry) bool {
+		return e.manager == manager && e.subresource == "scale" && e.owns(f.path)
+	})
+}
+
 // deletion judges deleting the object.
 func (t *trial) deletion() Result {
 	loss := lostWith(t.Before)
@@ -71,6 +79,10 @@ func lostWith(object manifest.Object) string {
 	switch {
 	case id.Is("", "PersistentVolumeClaim"):
 		return "Deleting a claim gives up its volume and data"
+	case id.Is("", "PersistentVolume") && spec.Text("persistentVolumeReclaimPolicy") == "Delete":
+		return "Deleting this volume deletes its data, once no claim holds it"
+	case id.Is("apps", "StatefulSet") && spec.Text("persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete":
+		return "Deleting this StatefulSet deletes its claims and their data"
 	case id.Is("", "Namespace"):
 		return "Deleting a Namespace deletes all that is in it"
 	case id.Is("apiextensions.k8s.io", "CustomResourceDefinition"):

@@ -15,6 +15,8 @@ import (
 // declaration is what an owner applies to an object, as far as that is known.
 type declaration struct {
 	object manifest.Object
+	// manifest is the object as it was written, nulls included. It is nil if only managedFields tell.
+	manifest manifest.Object
 	// proof names what shows it, as a noun.
 	proof string
 	// doubt says why the proof does not tell about a field, or returns "". It is nil for a whole proof.
@@ -99,7 +101,7 @@ func (t *trial) declaration(settled time.Time) declaration {
 		if !applied {
 			d.object = nil
 		}
-		return declaration{object: overlay(t.top, d.object, Stored(source.Object, t.Before), false), proof: source.Name}
+		return declaration{object: overlay(t.top, d.object, Stored(source.Object, t.Before), false), manifest: source.Object, proof: source.Name}
 	}
 	d.doubt = func(p path) string {
 		if len(own) == 0 {
@@ -112,14 +114,36 @@ func (t *trial) declaration(settled time.Time) declaration {
 		if _, wanted := t.owner.gap(NeedSource); wanted && !recorded {
 			return "a declared field that was removed leaves no trace in it"
 		}
+		if recorded {
+			return ""
+		}
+		_, present := p.in(t.Before)
 		for _, e := range others {
-			if !recorded && e.owns(p) && !e.before(settled) {
+			switch {
+			case e.before(settled):
+			case e.owns(p):
 				return "the field manager " + e.manager + " may have taken it from " + t.owner.Kind.Tool()
+			case !present && e.subresource == "" && (!settled.IsZero() && e.owns(p.section()) || t.owner.Kind == Kustomization && takenByFlux(e.manager)):
+				return "the field manager " + e.manager + " has written it since " + t.owner.Kind.Tool() + " last applied, and may have removed a declared field"
 			}
 		}
 		return ""
 	}
 	return d
+}
+
+// doubtUnrecorded adds a reason to doubt all that the declaration lacks.
+func (d *declaration) doubtUnrecorded(why string) {
+	earlier := d.doubt
+	d.doubt = func(p path) string {
+		if _, recorded := p.serverUnit().in(d.object); !recorded {
+			return why
+		}
+		if earlier == nil {
+			return ""
+		}
+		return earlier(p)
+	}
 }
 
 func (t *trial) splitEntries() (own, others []entry) {
@@ -131,6 +155,31 @@ func (t *trial) splitEntries() (own, others []entry) {
 		}
 	}
 	return own, others
+}
+
+// takenOver names the manager by whose takeover a field goes, or returns "". That is the
+// writer, or the only one to hold a list entry around the field that the source lacks.
+func (t *trial) takenOver(f field, taken func(manager string) bool) string {
+	if !f.has {
+		return ""
+	}
+	if t.Subresource == "" && taken(t.Manager) {
+		return t.Manager
+	}
+	for i, s := range f.path {
+		if s.keys == nil {
+			continue
+		}
+		if _, declared := f.path[:i+1].in(t.declared.object); declared {
+			continue
+		}
+		itself := f.path[:i+1].with(step{id: "."})
+		holders := slices.DeleteFunc(entriesOf(t.After), func(e entry) bool { return !e.owns(itself) })
+		if len(holders) > 0 && !slices.ContainsFunc(holders, func(e entry) bool { return e.subresource != "" || !taken(e.manager) }) {
+			return holders[0].manager
+		}
+	}
+	return ""
 }
 
 // neverDefaulted reports whether only a manifest can have set the field.

@@ -150,6 +150,12 @@ type Source struct {
 	Locate func(manifest.Path) (at, setAt manifest.Position)
 }
 
+// asStringData reports whether the source gives a key of a Secret's data as stringData.
+// The server records that name, so a write to data does not conflict with it.
+func (s *Source) asStringData(p path) bool {
+	return s != nil && len(p) == 2 && p.under("data") && s.Object.Get("stringData", p.key(0)) != nil
+}
+
 // Need is a piece of evidence.
 type Need string
 

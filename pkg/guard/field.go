@@ -40,6 +40,14 @@ func (p path) isLabelOrAnnotation() bool {
 	return p.under("metadata", "labels") || p.under("metadata", "annotations")
 }
 
+// section returns the part of an object that the path is in, such as spec, data or the labels.
+func (p path) section() path {
+	if p.under("metadata") {
+		return p[:min(2, len(p))]
+	}
+	return p[:1]
+}
+
 // key returns the key that stands n steps from the end, or "".
 func (p path) key(n int) string {
 	if n >= len(p) {

@@ -130,6 +130,8 @@ func (t *trial) outsideFlux() (Result, bool) {
 		return unknown("The " + kind + " is being deleted, and may take this object with it."), true
 	case t.owner.Holds(t.id):
 		return Result{}, false
+	case t.owner.Kind.Applied(t.Before) && inventoryLags(t.owner.Object):
+		return unknown("The object is not in the " + kind + "'s inventory, but that lags: a newer revision has been tried, and may have applied it."), true
 	case t.owner.Object.Map("status", "inventory") != nil:
 		return stays("The object has the " + kind + "'s labels but is not in its inventory, so it is not applied."), true
 	case t.owner.Source != nil:
@@ -139,6 +141,14 @@ func (t *trial) outsideFlux() (Result, bool) {
 	}
 	gap, _ := t.owner.gap(NeedSource)
 	return unknown(cmp.Or(gap.String(), "The "+kind+" has no inventory yet, so it is not known whether its source has this object.")), true
+}
+
+// inventoryLags reports whether a Kustomization has begun a revision that it did not finish.
+// It writes its inventory only once all objects are applied.
+func inventoryLags(owner manifest.Object) bool {
+	applied := owner.Text("status", "lastAppliedRevision")
+	return owner.Kind() == string(Kustomization) && owner.Map("status", "inventory") != nil &&
+		cmp.Or(owner.Text("status", "lastAttemptedRevision"), applied) != applied
 }
 
 // comparedByFlux reports whether Flux looks at a field when it checks for drift.

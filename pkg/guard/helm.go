@@ -133,7 +133,7 @@ func (h *helm) written(fields []field) []Result {
 func (h *helm) upgraded(f field, why string) Result {
 	unit := f.path.serverUnit()
 	if !h.serverSide {
-		unit = f.path.clientUnit(h.top.custom)
+		unit = h.clientUnit(f.path)
 	}
 	replaces := !h.serverSide && h.owner.Object.Bool("spec", "upgrade", "force")
 	_, remains := unit.in(h.After)
@@ -142,9 +142,11 @@ func (h *helm) upgraded(f field, why string) Result {
 		return h.agreed()
 	case claim == undeclared && replaces && f.has:
 		return later(h.saysUndeclared()+", but upgrade.force replaces the whole object.", h.nextUpgrade())
+	case claim == undeclared && !h.serverSide && !h.top.custom && h.nulled(f):
+		return later(h.saysNulled(), h.nextUpgrade())
 	case claim == undeclared:
 		return stays(h.saysUndeclared() + ", so Helm leaves it alone.")
-	case !h.flux && h.serverSide && (remains || f.described):
+	case !h.flux && h.serverSide && (remains || f.described) && !h.owner.Source.asStringData(f.path):
 		return blocks(h.saysDeclared(f, unit)+" Helm applies server-side, so it fails with a conflict and marks the release failed; --force-conflicts would undo the write.",
 			h.nextUpgrade())
 	case !h.serverSide && h.top.custom && !replaces:

@@ -214,12 +214,16 @@ func (t *trial) fieldResults() []Result {
 	}
 	for i, f := range t.fields {
 		switch {
-		case t.Subresource == "status", f.described && f.path.under("status") && hasStatusSubresource(t.Before):
+		// Some kinds let labels and annotations through their status subresource.
+		case t.Subresource == "status" && !f.path.isLabelOrAnnotation(), f.described && f.path.under("status") && hasStatusSubresource(t.Before):
 			results[i] = harmless(statusReason)
 		case settled:
 			results[i] = result
 		case t.rules == nil:
 			results[i] = t.controlled(f)
+		}
+		if results[i].Outcome == Stays && t.autoscaled(f) {
+			results[i] = unknown("An autoscaler last set this field, and may set it again. Change its bounds instead.")
 		}
 	}
 	return results

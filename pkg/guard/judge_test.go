@@ -171,6 +171,10 @@ func TestDescribedWrites(t *testing.T) {
 func TestDeletesThatLoseDataNeedAcknowledgment(t *testing.T) {
 	const controlled = "ownerReferences: [{apiVersion: apps/v1, kind: StatefulSet, name: db, controller: true}]"
 	for text, want := range map[string]bool{
+		"{apiVersion: v1, kind: PersistentVolume, spec: {persistentVolumeReclaimPolicy: Delete}}":                                 true,
+		"{apiVersion: v1, kind: PersistentVolume, spec: {persistentVolumeReclaimPolicy: Retain}}":                                 false,
+		"{apiVersion: apps/v1, kind: StatefulSet, spec: {persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}}}":           true,
+		"{apiVersion: apps/v1, kind: StatefulSet}":                                                                                false,
 		"{apiVersion: v1, kind: PersistentVolumeClaim}":                                                                           true,
 		"{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {" + controlled + "}}":                                           true,
 		"{apiVersion: v1, kind: Pod, metadata: {" + controlled + "}}":                                                             false,

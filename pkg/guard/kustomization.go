@@ -130,29 +130,36 @@ func (k *kustomization) field(f field, ignored int) Result {
 			return unknown("spec.ignore covers this field, but Flux's dry run may still fail on it. " + gap.String())
 		}
 		return stays("The Kustomization's spec.ignore covers this field.")
-	case (ignored > 0 || !comparedByFlux(f.path)) && !k.takesOver(f):
+	case (ignored > 0 || !comparedByFlux(f.path)) && k.takesOver(f) == "":
 		return later(k.saysDeclared(f, unit)+" Flux does not count it as drift.", nextApply)
 	}
 	return k.hold.delay(k.saysDeclared(f, unit), k.nextReconcile())
 }
 
 func (k *kustomization) undeclared(f field) Result {
-	if !k.takesOver(f) {
+	manager := k.takesOver(f)
+	if manager == "" {
 		return stays(k.saysUndeclared() + ", so Flux leaves it alone.")
 	}
-	reason := k.saysUndeclared() + ", but Flux removes what the field manager " + k.Manager + " sets."
+	reason := k.saysUndeclared() + ", but Flux removes what the field manager " + manager + " sets."
 	if f.path.key(0) == "kubectl.kubernetes.io/restartedAt" {
 		reason += " That starts a second rollout."
 	}
 	return k.hold.delay(reason, k.nextReconcile())
 }
 
-// takesOver reports whether Flux will claim the written field as kubectl's, and so remove it.
-func (k *kustomization) takesOver(f field) bool {
-	byKubectl := slices.ContainsFunc([]string{"kubectl", "before-first-apply", "kustomize-controller"}, func(prefix string) bool {
-		return strings.HasPrefix(k.Manager, prefix)
+// takesOver names the manager from which Flux will claim the written field, and so remove it, or returns "".
+func (k *kustomization) takesOver(f field) string {
+	if marked(ssaMarker, "merge", k.declared.object, k.live) {
+		return ""
+	}
+	return k.takenOver(f, takenByFlux)
+}
+
+func takenByFlux(manager string) bool {
+	return slices.ContainsFunc([]string{"kubectl", "before-first-apply", "kustomize-controller"}, func(prefix string) bool {
+		return strings.HasPrefix(manager, prefix)
 	})
-	return f.has && byKubectl && k.Subresource == "" && !marked(ssaMarker, "merge", k.declared.object, k.live)
 }
 
 // reapplied gives the dry run, which heeds neither spec.ignore nor the takeover, and then the apply.
@@ -163,7 +170,7 @@ func (k *kustomization) reapplied() []manifest.Object {
 	dryRun := k.applied(k.declared.object, false)
 	final, removed := dryRun, false
 	for _, f := range k.fields[:k.changed] {
-		if !k.takesOver(f) || k.doubt(f) != "" || k.claim(f, f.path.serverUnit()) != undeclared {
+		if k.takesOver(f) == "" || k.doubt(f) != "" || k.claim(f, f.path.serverUnit()) != undeclared {
 			continue
 		}
 		// All that the write added around the field goes with it.

@@ -45,9 +45,7 @@ func overlayValue(s shape, base, declared any, clientSide bool) any {
 			}
 			return declared
 		}
-		// A strategic merge patch keeps only the declared keys of these two unions.
-		retainKeys := clientSide && !s.custom && (s.path.key(0) == "strategy" || s.path.key(1) == "volumes")
-		if retainKeys || !clientSide && s.atomic() {
+		if clientSide && !s.custom && s.path.retainsKeys() || !clientSide && s.atomic() {
 			return declared
 		}
 		out := make(map[string]any, len(fields))

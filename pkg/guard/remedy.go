@@ -74,7 +74,7 @@ func (t *trial) sourceRemedies() []Remedy {
 		}
 		p := t.fields[i].path[:t.fields[i].shown]
 		r := Remedy{Field: p.String()}
-		if len(p) == 2 && p.under("data") && source.Object.Get("stringData", p.key(0)) != nil {
+		if source.asStringData(p) {
 			p = path{keyStep("stringData"), p[1]}
 		}
 		r.Position, r.SetAt = source.Locate(p.at(source.Object))

@@ -56,12 +56,6 @@ func (p path) serverUnit() path {
 	return p.cut(func(s step) bool { return s.id == "" || s.inAtomic })
 }
 
-// clientUnit cuts the path at the first value that a client-side patch replaces
-// whole. That is never a mapping, and in a custom resource it is every list.
-func (p path) clientUnit(custom bool) path {
-	return p.cut(func(s step) bool { return s.id == "" || s.InList && custom })
-}
-
 func (p path) cut(before func(step) bool) path {
 	if i := slices.IndexFunc(p, before); i >= 0 {
 		return p[:i]

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -33,8 +34,9 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: {name: worker}
 spec:
+  strategy: {type: RollingUpdate}
   selector: {matchLabels: {app: worker}}
-  template: {metadata: {labels: {app: worker}}, spec: {containers: [{name: app, image: "worker:1"}]}}
+  template: {metadata: {labels: {app: worker}, annotations: null}, spec: {containers: [{name: app, image: "worker:1"}]}}
 ---
 apiVersion: v1
 kind: Service
@@ -45,11 +47,22 @@ apiVersion: v1
 kind: ConfigMap
 metadata: {name: settings}
 data: {mode: prod}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: login}
+stringData: {user: admin}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {name: web}
+spec: {maxUnavailable: 1, selector: {matchLabels: {app: web}}}
 `
 
 // guardedWrite is a kubectl command, and the field by which to tell what became of it.
 type guardedWrite struct {
 	// owner is a Kustomization or a HelmRelease with further spec, or helm with further flags.
+	// Of commands that are joined by " ; ", only the last is guarded.
 	owner, command string
 	// watch is the kind and name of an object, and a field of it.
 	watch string
@@ -66,39 +79,50 @@ func TestGuardPredicts(t *testing.T) {
 		mode        = "ConfigMap settings data.mode"
 		setMode     = `patch configmap settings -p {"data":{"mode":"debug"}}`
 		fromField   = `patch deployment web -p {"spec":{"template":{"spec":{"containers":[{"name":"app","env":[{"name":"MODE","value":null,"valueFrom":{"fieldRef":{"fieldPath":"metadata.name"}}}]}]}}}}`
+		setSurge    = `patch deployment worker --field-manager=dashboard -p {"spec":{"strategy":{"rollingUpdate":{"maxSurge":3}}}}`
+		surge       = "Deployment worker spec.strategy.rollingUpdate.maxSurge"
+		restart     = "rollout restart deployment/worker"
+		restarted   = "Deployment worker spec.template.metadata.annotations"
 		addSelector = `patch deployment web --field-manager=dashboard -p {"spec":{"template":{"spec":{"nodeSelector":{"zone":"a"}}}}}`
 	)
 	for name, c := range map[string]guardedWrite{
-		"scale":                 {flux, "scale deployment/web --replicas=5", replicas, guard.Undone},
-		"scale undeclared":      {flux, "scale deployment/worker --replicas=5", "Deployment worker spec.replicas", guard.Stays},
-		"patch undeclared":      {flux, `patch deployment worker -p {"spec":{"replicas":5}}`, "Deployment worker spec.replicas", guard.Undone},
-		"edit":                  {flux, "edit configmap settings", mode, guard.Undone},
-		"set image":             {flux, "set image deployment/web app=web:2", "Deployment web spec.template.spec.containers[0].image", guard.Undone},
-		"set env as another":    {flux, "set env deployment/web DEBUG=1 --field-manager=flux-client-side-apply", env, guard.Stays},
-		"label":                 {flux, "label deployment/web debug=on", "Deployment web metadata.labels.debug", guard.Undone},
-		"label removed":         {flux, "label deployment/web tier-", "Deployment web metadata.labels.tier", guard.Undone},
-		"annotate to opt out":   {flux, "annotate configmap/settings kustomize.toolkit.fluxcd.io/reconcile=disabled", "ConfigMap settings metadata.annotations", guard.Stays},
-		"apply":                 {flux, "apply -f settings.yaml", mode, guard.Undone},
-		"apply server-side":     {flux, "apply --server-side --force-conflicts -f settings.yaml", mode, guard.Undone},
-		"rollout restart":       {flux, "rollout restart deployment/web", "Deployment web spec.template.metadata.annotations", guard.Undone},
-		"delete":                {flux, "delete configmap settings", mode, guard.Undone},
-		"create":                {flux, "create configmap extra --from-literal=a=b", "ConfigMap extra data.a", guard.Stays},
-		"atomic map":            {flux, addSelector, "Deployment web spec.template.spec.nodeSelector", guard.Undone},
-		"service type":          {flux, `patch service web -p {"spec":{"type":"NodePort"}}`, "Service web spec.type", guard.Undone},
-		"ignored":               {flux + "ignore: [{paths: [/spec/replicas]}]", "scale deployment/web --replicas=5", replicas, guard.Stays},
-		"suspended":             {flux + "suspend: true", setMode, mode, guard.UndoneLater},
-		"value to valueFrom":    {flux, fromField, env, guard.BlocksOwner},
-		"made immutable":        {flux, `patch configmap settings -p {"immutable":true}`, "ConfigMap settings immutable", guard.BlocksOwner},
-		"forced":                {flux + "force: true", fromField, env, guard.DestroysObject},
-		"drift":                 {drift, "scale deployment/web --replicas=5", replicas, guard.Undone},
-		"drift, undeclared":     {drift, "set env deployment/web DEBUG=1", env, guard.Stays},
-		"drift, delete":         {drift, "delete configmap settings", mode, guard.Undone},
-		"no drift detection":    {"HelmRelease ", setMode, mode, guard.UndoneLater},
-		"release blocked":       {"HelmRelease ", fromField, env, guard.BlocksOwner},
-		"helm":                  {"helm ", setMode, mode, guard.BlocksOwner},
-		"helm, undeclared":      {"helm ", "label configmap/settings debug=on", "ConfigMap settings metadata.labels.debug", guard.Stays},
-		"helm client-side":      {"helm --server-side=false", setMode, mode, guard.UndoneLater},
-		"helm client-side, map": {"helm --server-side=false", addSelector, "Deployment web spec.template.spec.nodeSelector", guard.Stays},
+		"scale":                      {flux, "scale deployment/web --replicas=5", replicas, guard.Undone},
+		"scale undeclared":           {flux, "scale deployment/worker --replicas=5", "Deployment worker spec.replicas", guard.Stays},
+		"patch undeclared":           {flux, `patch deployment worker -p {"spec":{"replicas":5}}`, "Deployment worker spec.replicas", guard.Undone},
+		"edit":                       {flux, "edit configmap settings", mode, guard.Undone},
+		"set image":                  {flux, "set image deployment/web app=web:2", "Deployment web spec.template.spec.containers[0].image", guard.Undone},
+		"set env as another":         {flux, "set env deployment/web DEBUG=1 --field-manager=flux-client-side-apply", env, guard.Stays},
+		"label":                      {flux, "label deployment/web debug=on", "Deployment web metadata.labels.debug", guard.Undone},
+		"label removed":              {flux, "label deployment/web tier-", "Deployment web metadata.labels.tier", guard.Undone},
+		"annotate to opt out":        {flux, "annotate configmap/settings kustomize.toolkit.fluxcd.io/reconcile=disabled", "ConfigMap settings metadata.annotations", guard.Stays},
+		"apply":                      {flux, "apply -f settings.yaml", mode, guard.Undone},
+		"apply server-side":          {flux, "apply --server-side --force-conflicts -f settings.yaml", mode, guard.Undone},
+		"rollout restart":            {flux, "rollout restart deployment/web", "Deployment web spec.template.metadata.annotations", guard.Undone},
+		"delete":                     {flux, "delete configmap settings", mode, guard.Undone},
+		"create":                     {flux, "create configmap extra --from-literal=a=b", "ConfigMap extra data.a", guard.Stays},
+		"atomic map":                 {flux, addSelector, "Deployment web spec.template.spec.nodeSelector", guard.Undone},
+		"service type":               {flux, `patch service web -p {"spec":{"type":"NodePort"}}`, "Service web spec.type", guard.Undone},
+		"ignored":                    {flux + "ignore: [{paths: [/spec/replicas]}]", "scale deployment/web --replicas=5", replicas, guard.Stays},
+		"suspended":                  {flux + "suspend: true", setMode, mode, guard.UndoneLater},
+		"value to valueFrom":         {flux, fromField, env, guard.BlocksOwner},
+		"made immutable":             {flux, `patch configmap settings -p {"immutable":true}`, "ConfigMap settings immutable", guard.BlocksOwner},
+		"forced":                     {flux + "force: true", fromField, env, guard.DestroysObject},
+		"drift":                      {drift, "scale deployment/web --replicas=5", replicas, guard.Undone},
+		"drift, undeclared":          {drift, "set env deployment/web DEBUG=1", env, guard.Stays},
+		"drift, delete":              {drift, "delete configmap settings", mode, guard.Undone},
+		"no drift detection":         {"HelmRelease ", setMode, mode, guard.UndoneLater},
+		"release blocked":            {"HelmRelease ", fromField, env, guard.BlocksOwner},
+		"helm":                       {"helm ", setMode, mode, guard.BlocksOwner},
+		"helm, undeclared":           {"helm ", "label configmap/settings debug=on", "ConfigMap settings metadata.labels.debug", guard.Stays},
+		"in kubectl's entry":         {flux, "set env deployment/web DEBUG=1 ; set env deployment/web DEBUG=2 --field-manager=dashboard", env, guard.Undone},
+		"helm, stringData":           {"helm ", `patch secret login -p {"data":{"user":"cm9vdA=="}}`, "Secret login data.user", guard.UndoneLater},
+		"helm, strategy":             {"helm ", setSurge, surge, guard.Stays},
+		"helm, null":                 {"helm ", restart, restarted, guard.Stays},
+		"helm client-side, strategy": {"helm --server-side=false", setSurge, surge, guard.UndoneLater},
+		"helm client-side, null":     {"helm --server-side=false", restart, restarted, guard.UndoneLater},
+		"helm client-side, budget":   {"helm --server-side=false", `patch pdb web --type=merge -p {"spec":{"selector":{"matchLabels":{"a":"b"}}}}`, "PodDisruptionBudget web spec.selector", guard.UndoneLater},
+		"helm client-side":           {"helm --server-side=false", setMode, mode, guard.UndoneLater},
+		"helm client-side, map":      {"helm --server-side=false", addSelector, "Deployment web spec.template.spec.nodeSelector", guard.Stays},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -112,9 +136,13 @@ func (c guardedWrite) run(t *testing.T) {
 	namespace := lab.Namespace(t)
 	reconcile, prompt := startOwner(t, namespace, dir, c.owner)
 	writeGuardFile(t, dir, "settings.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings}\ndata: {mode: debug}\n")
+	if earlier, last, ok := strings.Cut(c.command, " ; "); ok {
+		lab.Kubectl(t, strings.Fields("-n "+namespace+" "+earlier)...)
+		c.command = last
+	}
 	watch := strings.Fields(c.watch)
 	observe := func() (value any, uid string) {
-		apiVersion := map[bool]string{true: "apps/v1", false: "v1"}[watch[0] == "Deployment"]
+		apiVersion := cmp.Or(map[string]string{"Deployment": "apps/v1", "PodDisruptionBudget": "policy/v1"}[watch[0]], "v1")
 		object := lab.Get(t, manifest.Ref{APIVersion: apiVersion, Kind: watch[0], Namespace: namespace, Name: watch[1]})
 		pattern, _ := manifest.ParsePattern(watch[2])
 		_, _ = pattern.Set(object, func(_ manifest.Path, old any) any { value = old; return old })

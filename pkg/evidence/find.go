@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 
@@ -44,6 +45,21 @@ func (r *run) named(object manifest.Object, weak bool) []candidate {
 	return found
 }
 
+// adopters reads the Applications that a write makes track an object, and that may then prune it.
+func (r *run) adopters(before, after manifest.Object) (owners []guard.Owner) {
+	if _, controlled := guard.Controller(after); controlled || before == nil || after == nil ||
+		before.Annotation(guard.TrackingAnnotation) == after.Annotation(guard.TrackingAnnotation) &&
+			reflect.DeepEqual(before.Get("metadata", "labels"), after.Get("metadata", "labels")) {
+		return nil
+	}
+	for _, c := range r.named(after, true) {
+		if c.Kind == guard.Application && !c.gone {
+			owners = append(owners, c.Owner)
+		}
+	}
+	return owners
+}
+
 // search looks for an object in the inventories of the kinds of owner that have
 // written it or, with all, of every kind. Owners that were named are passed over.
 func (r *run) search(object manifest.Object, named []candidate, all bool) (found []candidate, missing *guard.Gap) {
@@ -78,6 +94,8 @@ func unmodelled(object manifest.Object) *guard.Gap {
 	switch {
 	case object.Label("resourceset.fluxcd.controlplane.io/name") != "", object.Label("fluxcd.controlplane.io/name") != "":
 		reason = "The Flux Operator manages this object, and its rules are not evaluated."
+	case object.Label("addonmanager.kubernetes.io/mode") == "Reconcile":
+		reason = "The cluster's add-on manager reconciles this object, and its rules are not evaluated."
 	case object.Annotation("helm.sh/hook") != "" && object.Label("helm.toolkit.fluxcd.io/name") == "":
 		reason = "The object is a Helm hook, which names no release, and is created anew each time that it runs."
 	case object.ID().Is("", "Namespace") && guard.Application.Applied(object) && object.Annotation("argocd.argoproj.io/sync-options") != "":

@@ -42,6 +42,9 @@ const maxDepth = 6
 func (g *Gatherer) Gather(ctx context.Context, change guard.Change) guard.Evidence {
 	r := g.newRun(ctx)
 	e := r.evidence(change.Object(), change.Before == nil, 0)
+	if len(e.Owners) == 0 && e.Gap == nil {
+		e.Owners = r.adopters(change.Before, change.After)
+	}
 	for i := range e.Owners {
 		r.checkReapply(change, &e.Owners[i])
 	}

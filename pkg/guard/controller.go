@@ -21,6 +21,20 @@ func (t *trial) controlled(f field) Result {
 	return unknown(who + " controls this object, and only its controller knows which fields it resets.")
 }
 
+// contested says why a field may be reset although no source declares it, or returns "".
+func (t *trial) contested(f field) string {
+	switch {
+	case t.autoscaled(f):
+		return "An autoscaler last set this field, and may set it again. Change its bounds instead."
+	case t.id.Is("rbac.authorization.k8s.io", "ClusterRole") && f.path.under("rules") && t.After.Map("aggregationRule") != nil:
+		return "The control plane fills in the rules of an aggregated ClusterRole. Change a role that it selects instead."
+	case t.rules != nil && t.owner.Kind != Kustomization && KindOfManager(t.Manager) == t.owner.Kind &&
+		f.has && t.Subresource == "" && !t.declared.has(f.path.serverUnit()):
+		return "The write uses the field manager of " + t.owner.Kind.Tool() + ", whose next apply may remove the field as one that it no longer declares."
+	}
+	return ""
+}
+
 // autoscaled reports whether a HorizontalPodAutoscaler made the last write to a field, and not this one.
 func (t *trial) autoscaled(f field) bool {
 	const manager = "kube-controller-manager"

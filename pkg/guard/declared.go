@@ -17,12 +17,21 @@ type declaration struct {
 	object manifest.Object
 	// manifest is the object as it was written, nulls included. It is nil if only managedFields tell.
 	manifest manifest.Object
+	// held are the owner's parts of managedFields. They also have what it applies
+	// as null, false or empty, which the stored object leaves out.
+	held []manifest.Object
 	// proof names what shows it, as a noun.
 	proof string
 	// doubt says why the proof does not tell about a field, or returns "". It is nil for a whole proof.
 	doubt func(path) string
 	// loose is set if object may hold the server's defaults too.
 	loose bool
+}
+
+// has reports whether the owner applies something at a path.
+func (d *declaration) has(p path) bool {
+	_, ok := p.in(d.object)
+	return ok || len(p) == len(p.serverUnit()) && slices.ContainsFunc(d.held, p.heldIn)
 }
 
 // claim is what the source says about a written field.
@@ -42,7 +51,7 @@ func (t *trial) claim(f field, unit path) claim {
 		}
 		return undeclared
 	}
-	if _, ok := unit.in(t.declared.object); !ok {
+	if !t.declared.has(unit) {
 		return undeclared
 	}
 	value, ok := f.path.in(t.declared.object)
@@ -88,26 +97,25 @@ func (t *trial) declaration(settled time.Time) declaration {
 	own, others := t.splitEntries()
 	applied := slices.ContainsFunc(own, func(e entry) bool { return e.apply })
 	d := declaration{proof: t.owner.Kind.Tool() + "'s last apply", loose: !applied}
-	var nodes []manifest.Object
 	for _, e := range own {
 		// Beside an Apply entry, an Update holds what helm-controller corrected; for others it is a leftover.
 		if e.apply || !applied || t.owner.Kind == HelmRelease {
-			nodes = append(nodes, withStringDataAsData(e.fields))
+			d.held = append(d.held, withStringDataAsData(e.fields))
 		}
 	}
-	d.object, _ = project(t.top, nodes, map[string]any(t.Before)).(map[string]any)
+	d.object, _ = project(t.top, d.held, map[string]any(t.Before)).(map[string]any)
 	if source := t.owner.Source; source != nil && source.Object != nil {
 		// An applied field counts even if the given source lacks it: that may not be all that the owner builds.
 		if !applied {
-			d.object = nil
+			d.object, d.held = nil, nil
 		}
-		return declaration{object: overlay(t.top, d.object, Stored(source.Object, t.Before), false), manifest: source.Object, proof: source.Name}
+		return declaration{object: overlay(t.top, d.object, Stored(source.Object, t.Before), false), held: d.held, manifest: source.Object, proof: source.Name}
 	}
 	d.doubt = func(p path) string {
 		if len(own) == 0 {
 			return "the object has no managedFields entry of " + t.owner.Kind.Tool()
 		}
-		_, recorded := p.serverUnit().in(d.object)
+		recorded := d.has(p.serverUnit())
 		if recorded && d.loose && !neverDefaulted(p) {
 			return t.owner.Kind.Tool() + "'s field manager also owns the server's defaults"
 		}
@@ -136,7 +144,7 @@ func (t *trial) declaration(settled time.Time) declaration {
 func (d *declaration) doubtUnrecorded(why string) {
 	earlier := d.doubt
 	d.doubt = func(p path) string {
-		if _, recorded := p.serverUnit().in(d.object); !recorded {
+		if !d.has(p.serverUnit()) {
 			return why
 		}
 		if earlier == nil {

@@ -129,6 +129,14 @@ func (h *helm) written(fields []field) []Result {
 	return results
 }
 
+// reinstalls reports whether helm-controller would remediate an unfinished install.
+func (h *helm) reinstalls() bool {
+	release := h.owner.Object
+	retries, _ := release.Get("spec", "install", "remediation", "retries").(int64)
+	return retries != 0 && release.Text("status", "lastAttemptedReleaseAction") == "install" &&
+		condition(release, "Released").Text("status") != "True" && condition(release, "Stalled").Text("status") != "True"
+}
+
 // upgraded judges a field that only an upgrade can undo; why says why no reconcile does.
 func (h *helm) upgraded(f field, why string) Result {
 	unit := f.path.serverUnit()
@@ -144,6 +152,8 @@ func (h *helm) upgraded(f field, why string) Result {
 		return later(h.saysUndeclared()+", but upgrade.force replaces the whole object.", h.nextUpgrade())
 	case claim == undeclared && !h.serverSide && !h.top.custom && h.nulled(f):
 		return later(h.saysNulled(), h.nextUpgrade())
+	case claim == undeclared && h.reinstalls():
+		return unknown(h.saysUndeclared() + ", but the release's install has not succeeded, and a retry may uninstall it first.")
 	case claim == undeclared:
 		return stays(h.saysUndeclared() + ", so Helm leaves it alone.")
 	case !h.flux && h.serverSide && (remains || f.described) && !h.owner.Source.asStringData(f.path):

@@ -214,19 +214,31 @@ func (t *trial) fieldResults() []Result {
 	}
 	for i, f := range t.fields {
 		switch {
-		// Some kinds let labels and annotations through their status subresource.
-		case t.Subresource == "status" && !f.path.isLabelOrAnnotation(), f.described && f.path.under("status") && hasStatusSubresource(t.Before):
+		case t.throughStatus(f):
 			results[i] = harmless(statusReason)
 		case settled:
 			results[i] = result
 		case t.rules == nil:
 			results[i] = t.controlled(f)
 		}
-		if results[i].Outcome == Stays && t.autoscaled(f) {
-			results[i] = unknown("An autoscaler last set this field, and may set it again. Change its bounds instead.")
+		if results[i].Outcome != Stays {
+			continue
+		}
+		if why := t.contested(f); why != "" {
+			results[i] = unknown(why)
 		}
 	}
 	return results
+}
+
+// throughStatus reports whether a field is written through the status subresource. Some kinds
+// let labels and annotations through it. Any other change beside the status came another way:
+// a removal names no manager, so a controller's later status update can pass for its writer.
+func (t *trial) throughStatus(f field) bool {
+	if f.path.under("status") {
+		return t.Subresource == "status" || f.described && hasStatusSubresource(t.Before)
+	}
+	return t.Subresource == "status" && f.described && !f.path.isLabelOrAnnotation()
 }
 
 // underDoubt judges the fields as if the source declared those in doubt, and as

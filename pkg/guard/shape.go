@@ -43,8 +43,9 @@ func (e entry) isOf(kind Kind) bool {
 }
 
 // owns reports whether the entry holds the field, the atomic value around it, or something below it.
-func (e entry) owns(p path) bool {
-	node := e.fields
+func (e entry) owns(p path) bool { return p.heldIn(e.fields) }
+
+func (p path) heldIn(node manifest.Object) bool {
 	for _, s := range p.serverUnit() {
 		node = node.Map(s.id)
 	}

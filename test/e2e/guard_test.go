@@ -36,7 +36,10 @@ metadata: {name: worker}
 spec:
   strategy: {type: RollingUpdate}
   selector: {matchLabels: {app: worker}}
-  template: {metadata: {labels: {app: worker}, annotations: null}, spec: {containers: [{name: app, image: "worker:1"}]}}
+  minReadySeconds: 0
+  template:
+    metadata: {labels: {app: worker}, annotations: null}
+    spec: {nodeSelector: null, containers: [{name: app, image: "worker:1"}]}
 ---
 apiVersion: v1
 kind: Service
@@ -83,6 +86,8 @@ func TestGuardPredicts(t *testing.T) {
 		surge       = "Deployment worker spec.strategy.rollingUpdate.maxSurge"
 		restart     = "rollout restart deployment/worker"
 		restarted   = "Deployment worker spec.template.metadata.annotations"
+		fillNull    = `patch deployment worker -p {"spec":{"template":{"spec":{"nodeSelector":{"zone":"a"}}}}}`
+		null        = "Deployment worker spec.template.spec.nodeSelector"
 		addSelector = `patch deployment web --field-manager=dashboard -p {"spec":{"template":{"spec":{"nodeSelector":{"zone":"a"}}}}}`
 	)
 	for name, c := range map[string]guardedWrite{
@@ -109,6 +114,10 @@ func TestGuardPredicts(t *testing.T) {
 		"forced":                     {flux + "force: true", fromField, env, guard.DestroysObject},
 		"drift":                      {drift, "scale deployment/web --replicas=5", replicas, guard.Undone},
 		"drift, undeclared":          {drift, "set env deployment/web DEBUG=1", env, guard.Stays},
+		"drift, null":                {drift, fillNull, null, guard.Undone},
+		"drift, zero":                {drift, `patch deployment worker -p {"spec":{"minReadySeconds":5}}`, "Deployment worker spec.minReadySeconds", guard.Undone},
+		"helm, null applied whole":   {"helm ", fillNull, null, guard.BlocksOwner},
+		"null that Flux drops":       {flux, fillNull + " --field-manager=dashboard", null, guard.Stays},
 		"drift, delete":              {drift, "delete configmap settings", mode, guard.Undone},
 		"no drift detection":         {"HelmRelease ", setMode, mode, guard.UndoneLater},
 		"release blocked":            {"HelmRelease ", fromField, env, guard.BlocksOwner},

@@ -10,6 +10,8 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,7 +33,9 @@ import (
 //	go test ./bench -run '^$' -bench Webhook -benchtime 1x
 //
 // Each review changes the image of another owner's Deployment, and gets a warning.
-// Latency counts from when a review was due, so a stall is not hidden. OWNERS and RATE change the sizes.
+// Latency counts from when a review was due, so a stall is not hidden. sent-late-p99-ms is
+// the share of that which passed before it was sent: if that is large, the machine is busy
+// and the run says little. OWNERS and RATE change the sizes.
 func BenchmarkWebhook(b *testing.B) {
 	const seconds = 15
 	size := func(variable string, usual int) int {
@@ -59,37 +63,48 @@ func BenchmarkWebhook(b *testing.B) {
 			b.Errorf("%v: %.300s", err, body)
 		}
 	}
-	send(0)
-	var latencies []time.Duration
+	// An API server keeps its connections, so the handshakes of a first burst are not measured.
+	sendAtRate(b, 100*rate, transport.MaxConnsPerHost, send)
+	sendAtRate(b, rate, rate, send)
+	// The sender's own collections would count as the webhook's delay.
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	var sent, answered []time.Duration
 	cpu := hook.Metric(b, "process_cpu_seconds_total")
 	for b.Loop() {
-		latencies = append(latencies, sendAtRate(b, rate, rate*seconds, send)...)
+		runtime.GC()
+		s, a := sendAtRate(b, rate, rate*seconds, send)
+		sent, answered = append(sent, s...), append(answered, a...)
 	}
 	cpu = hook.Metric(b, "process_cpu_seconds_total") - cpu
-	slices.Sort(latencies)
-	n := len(latencies)
+	slices.Sort(sent)
+	slices.Sort(answered)
+	n := len(answered)
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(n)/b.Elapsed().Seconds(), "reviews/s")
-	b.ReportMetric(latencies[n/2].Seconds()*1000, "p50-ms")
-	b.ReportMetric(latencies[n*99/100].Seconds()*1000, "p99-ms")
+	b.ReportMetric(answered[n/2].Seconds()*1000, "p50-ms")
+	b.ReportMetric(answered[n*99/100].Seconds()*1000, "p99-ms")
+	b.ReportMetric(sent[n*99/100].Seconds()*1000, "sent-late-p99-ms")
 	b.ReportMetric(cpu*1000/float64(n), "cpu-ms/review")
 	b.ReportMetric(hook.Metric(b, `keelson_webhook_reviews_total{outcome="failed"}`), "unjudged")
 	b.ReportMetric(float64(costOf(hook.Stop(b)).peakBytes)/1e6, "peak-MB")
 }
 
-func sendAtRate(b *testing.B, rate, count int, send func(i int)) []time.Duration {
-	latencies, start := make([]time.Duration, count), time.Now()
+// sendAtRate returns how long after it was due each review was sent, and answered.
+func sendAtRate(b *testing.B, rate, count int, send func(i int)) (sent, answered []time.Duration) {
+	sent, answered = make([]time.Duration, count), make([]time.Duration, count)
+	start := time.Now()
 	var wg sync.WaitGroup
 	for i := 0; i < count && !b.Failed(); i++ {
 		due := start.Add(time.Duration(i) * time.Second / time.Duration(rate))
 		time.Sleep(time.Until(due))
 		wg.Go(func() {
+			sent[i] = time.Since(due)
 			send(i)
-			latencies[i] = time.Since(due)
+			answered[i] = time.Since(due)
 		})
 	}
 	wg.Wait()
-	return latencies
+	return sent, answered
 }
 
 func ownerName(i int) string { return fmt.Sprintf("app-%05d", i) }

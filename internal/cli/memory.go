@@ -14,20 +14,22 @@ import (
 const (
 	gcPercent        = 400
 	leastMemoryLimit = 512 << 20
+	// The webhook runs for months in a small pod.
+	leastWebhookLimit = 96 << 20
 )
 
 // paceCollector tunes the garbage collector, unless the user has.
-func paceCollector() {
+func paceCollector(leastLimit int64) {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetGCPercent(gcPercent)
-		limitMemory()
+		limitMemory(leastLimit)
 	}
 }
 
 // limitMemory sets the limit now and after every collection.
-func limitMemory() {
+func limitMemory(least int64) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetMemoryLimit(max(leastMemoryLimit, int64(live[0].Value.Uint64())*5/2))
-	runtime.AddCleanup(new(*int), func(struct{}) { limitMemory() }, struct{}{})
+	debug.SetMemoryLimit(max(least, int64(live[0].Value.Uint64())*5/2))
+	runtime.AddCleanup(new(*int), func(struct{}) { limitMemory(least) }, struct{}{})
 }

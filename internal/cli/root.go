@@ -33,9 +33,10 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) 
 
 // Main runs the command line, args[0] included, and returns the exit code.
 func Main(args []string) int {
-	// The webhook runs for months under a memory limit, where Go's own pace suits better.
-	if len(args) < 2 || args[1] != "webhook" {
-		paceCollector()
+	if len(args) > 1 && args[1] == "webhook" {
+		paceCollector(leastWebhookLimit)
+	} else {
+		paceCollector(leastMemoryLimit)
 	}
 	// Kubernetes' libraries log remarks that are meant for a server's operator.
 	klog.SetLogger(logr.Discard())

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
@@ -124,11 +123,7 @@ func (r *reader) cached(from *store, q evidence.Query) ([]manifest.Object, error
 	entries, err := from.candidates(q)
 	var objects []manifest.Object
 	for _, e := range entries {
-		object := r.decoded.Get(e, func() manifest.Object {
-			var fields map[string]any
-			_ = json.Unmarshal(e.json, &fields) // the store wrote it
-			return fields
-		})
+		object := r.decoded.Get(e, e.object)
 		if q.Matches(object) {
 			objects = append(objects, object)
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/klauspost/compress/s2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/json"
 
@@ -15,10 +16,11 @@ import (
 	"github.com/keelson/keelson/pkg/manifest"
 )
 
-// entry is a watched object. It is kept as JSON, which is a tenth the size of its maps.
+// entry is a watched object. It is kept as compressed JSON, a small part of the size of its maps.
 type entry struct {
 	metav1.PartialObjectMetadata
-	json []byte
+	packed []byte
+	serial uint64
 	// keys are the hashes under which the store's index lists it.
 	keys []uint64
 }
@@ -27,6 +29,14 @@ type place struct{ namespace, name string }
 
 func (e *entry) place() place { return place{e.Namespace, e.Name} }
 
+func (e *entry) object() manifest.Object {
+	// The store wrote both layers.
+	text, _ := s2.Decode(nil, e.packed)
+	var fields map[string]any
+	_ = json.Unmarshal(text, &fields)
+	return fields
+}
+
 // store holds the watched objects of one kind. A reflector fills it.
 type store struct {
 	seed maphash.Seed
@@ -34,7 +44,9 @@ type store struct {
 	mu      sync.RWMutex
 	entries map[place]*entry
 	// index finds entries by name, and owners by the objects in their inventories.
-	index map[uint64][]*entry
+	index    index
+	bySerial map[uint64]*entry
+	inserted uint64
 	// err is why the entries cannot be relied on.
 	err error
 }
@@ -52,7 +64,8 @@ func (s *store) key(parts ...string) uint64 {
 func (s *store) compact(object manifest.Object) *entry {
 	e := &entry{keys: []uint64{s.key(object.Name())}}
 	e.Namespace, e.Name, e.ResourceVersion = object.Namespace(), object.Name(), object.Text("metadata", "resourceVersion")
-	e.json, _ = json.Marshal(object) // it came from JSON
+	text, _ := json.Marshal(object) // it came from JSON
+	e.packed = slices.Clone(s2.Encode(nil, text))
 	for _, held := range object.Maps("status", "inventory", "entries") {
 		e.keys = append(e.keys, s.key(held.Text("id")))
 	}
@@ -80,11 +93,18 @@ func (s *store) candidates(q evidence.Query) ([]*entry, error) {
 		}
 		return nil, nil
 	case q.Name != "":
-		return slices.Clone(s.index[s.key(q.Name)]), nil
+		return s.under(s.key(q.Name)), nil
 	case q.Holds != manifest.ID{}:
-		return slices.Clone(s.index[s.key(q.Holds.Namespace, q.Holds.Name, q.Holds.Group, q.Holds.Kind)]), nil
+		return s.under(s.key(q.Holds.Namespace, q.Holds.Name, q.Holds.Group, q.Holds.Kind)), nil
 	}
 	return slices.Collect(maps.Values(s.entries)), nil
+}
+
+func (s *store) under(key uint64) (entries []*entry) {
+	for _, serial := range s.index.get(key) {
+		entries = append(entries, s.bySerial[serial])
+	}
+	return entries
 }
 
 func (s *store) state() (size int, err error) {
@@ -100,9 +120,11 @@ func (s *store) setError(err error) {
 }
 
 func (s *store) insert(e *entry) {
-	s.entries[e.place()] = e
+	s.inserted++
+	e.serial = s.inserted
+	s.entries[e.place()], s.bySerial[e.serial] = e, e
 	for _, key := range e.keys {
-		s.index[key] = append(s.index[key], e)
+		s.index.add(key, e.serial)
 	}
 }
 
@@ -112,10 +134,9 @@ func (s *store) remove(at place) {
 		return
 	}
 	delete(s.entries, at)
+	delete(s.bySerial, old.serial)
 	for _, key := range old.keys {
-		if s.index[key] = slices.DeleteFunc(s.index[key], func(e *entry) bool { return e == old }); len(s.index[key]) == 0 {
-			delete(s.index, key)
-		}
+		s.index.remove(key, old.serial)
 	}
 }
 
@@ -141,7 +162,8 @@ func (s *store) Delete(object any) error {
 func (s *store) Replace(objects []any, _ string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.entries, s.index, s.err = make(map[place]*entry, len(objects)), map[uint64][]*entry{}, nil
+	s.entries, s.bySerial = make(map[place]*entry, len(objects)), make(map[uint64]*entry, len(objects))
+	s.index, s.err = newIndex(), nil
 	for _, object := range objects {
 		s.insert(object.(*entry))
 	}

@@ -2,7 +2,6 @@ package guard
 
 import (
 	"encoding/base64"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -210,7 +209,6 @@ func project(s shape, nodes []manifest.Object, before any) any {
 	if len(nodes) == 0 {
 		return nil
 	}
-	s.path = nil // nothing here reads it, and each step would copy it
 	switch value := before.(type) {
 	case map[string]any:
 		if s.atomic() {
@@ -218,12 +216,13 @@ func project(s shape, nodes []manifest.Object, before any) any {
 		}
 		out := map[string]any{}
 		for key, child := range value {
-			holders := below(nodes, "f:"+key)
-			if len(holders) == 0 {
+			if isScalar(child) {
+				if !slices.ContainsFunc(nodes, func(node manifest.Object) bool { return node["f:"+key] != nil }) {
+					continue
+				}
+			} else if holders := below(nodes, "f:"+key); holders == nil {
 				continue
-			}
-			switch child.(type) {
-			case map[string]any, []any: // only these need the cost of a shape
+			} else {
 				child = project(s.key(key), holders, child)
 			}
 			if child != nil {
@@ -239,8 +238,11 @@ func project(s shape, nodes []manifest.Object, before any) any {
 			}
 			part := project(s.child(to), below(nodes, to.id), value[i])
 			if fields, ok := part.(map[string]any); ok {
-				fields = maps.Clone(fields)
-				maps.Copy(fields, to.keys)
+				for key, value := range to.keys {
+					if fields[key] == nil {
+						fields = manifest.Object(fields).With(value, key)
+					}
+				}
 				part = fields
 			}
 			if part != nil {

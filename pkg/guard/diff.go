@@ -22,7 +22,10 @@ func withoutBookkeeping(object manifest.Object) map[string]any {
 		meta[key] = object.Get("metadata", key)
 	}
 	meta["annotations"] = map[string]any(object.Map("metadata", "annotations").Without(LastAppliedAnnotation))
-	return object.With(meta, "metadata").Without("apiVersion").Without("kind")
+	out := object.With(meta, "metadata")
+	delete(out, "apiVersion")
+	delete(out, "kind")
+	return out
 }
 
 // writtenFields lists the leaves in which a change's two objects differ.
@@ -39,33 +42,41 @@ type differ struct{ fields []field }
 
 // values compares one place. If it lies in a list entry that comes or goes, shown is that entry's depth.
 func (d *differ) values(s shape, before, after any, shown int) {
-	if equal(before, after) {
-		return
-	}
 	beforeMap, wasMap := before.(map[string]any)
 	afterMap, isMap := after.(map[string]any)
 	beforeList, wasList := before.([]any)
 	afterList, isList := after.([]any)
 	switch {
 	case (wasMap || before == nil) && (isMap || after == nil) && len(beforeMap)+len(afterMap) > 0:
-		keys := slices.AppendSeq(slices.Collect(maps.Keys(beforeMap)), maps.Keys(afterMap))
-		slices.Sort(keys)
-		for _, key := range slices.Compact(keys) {
-			if !equal(beforeMap[key], afterMap[key]) { // a step costs more than the comparison
-				d.values(s.key(key), beforeMap[key], afterMap[key], shown)
-			}
+		for _, key := range differingKeys(beforeMap, afterMap) {
+			d.values(s.key(key), beforeMap[key], afterMap[key], shown)
 		}
 	case (wasList || before == nil) && (isList || after == nil) && len(beforeList)+len(afterList) > 0:
 		d.lists(s, beforeList, afterList, shown)
 	case len(s.path) == 2 && s.path.isLabelOrAnnotation():
 		// No labels and an empty set of them are the same.
-	default:
+	case !equal(before, after):
 		d.add(s, before, after, shown)
 	}
 }
 
+func differingKeys(before, after map[string]any) (keys []string) {
+	for key, value := range before {
+		if !equal(value, after[key]) {
+			keys = append(keys, key)
+		}
+	}
+	for key, value := range after {
+		if _, had := before[key]; !had && value != nil {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return keys
+}
+
 func (d *differ) add(s shape, before, after any, shown int) {
-	d.fields = append(d.fields, field{path: s.path, shown: cmp.Or(shown, len(s.path)), value: after, had: before != nil, has: after != nil})
+	d.fields = append(d.fields, field{path: slices.Clone(s.path), shown: cmp.Or(shown, len(s.path)), value: after, had: before != nil, has: after != nil})
 }
 
 func (d *differ) lists(s shape, before, after []any, shown int) {
@@ -100,7 +111,7 @@ func (d *differ) lists(s shape, before, after []any, shown int) {
 // they exist yet or not. A wildcard over no entries names none.
 func describedFields(s shape, data any, pattern manifest.Pattern) ([]field, error) {
 	if len(pattern) == 0 {
-		return []field{{path: s.path, shown: len(s.path), had: data != nil, has: true, described: true}}, nil
+		return []field{{path: slices.Clone(s.path), shown: len(s.path), had: data != nil, has: true, described: true}}, nil
 	}
 	selector := pattern[0]
 	if selector.Kind == manifest.ByKey {

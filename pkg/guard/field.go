@@ -177,6 +177,15 @@ type field struct {
 	described bool
 }
 
+// isScalar reports whether a walk ends at a value, and so can spare the cost of its shape.
+func isScalar(value any) bool {
+	switch value.(type) {
+	case map[string]any, []any:
+		return false
+	}
+	return true
+}
+
 // equal compares JSON data, several times as fast as reflection does.
 func equal(a, b any) bool {
 	switch a := a.(type) {

@@ -34,6 +34,9 @@ func overlay(s shape, base, declared manifest.Object, clientSide bool) manifest.
 }
 
 func overlayValue(s shape, base, declared any, clientSide bool) any {
+	if equal(base, declared) {
+		return base
+	}
 	switch declared := declared.(type) {
 	case nil:
 		return base
@@ -48,11 +51,16 @@ func overlayValue(s shape, base, declared any, clientSide bool) any {
 		if clientSide && !s.custom && s.path.retainsKeys() || !clientSide && s.atomic() {
 			return declared
 		}
-		out := make(map[string]any, len(fields))
-		maps.Copy(out, fields)
+		out := maps.Clone(fields)
+		if out == nil {
+			out = map[string]any{}
+		}
 		for key, value := range declared {
-			if merged := overlayValue(s.key(key), fields[key], value, clientSide); merged != nil {
-				out[key] = merged
+			if !isScalar(value) {
+				value = overlayValue(s.key(key), fields[key], value, clientSide)
+			}
+			if value != nil {
+				out[key] = value
 			}
 		}
 		return out

@@ -34,12 +34,8 @@ func (t *trial) remedies(v Verdict) []Remedy {
 		return nil
 	}
 	remedies := t.sourceRemedies()
-	if t.owner.Kind == Kustomization && t.After != nil && t.Subresource == "" && t.Manager != keptManager {
-		other := t.Change
-		other.Manager = keptManager
-		if _, again := decide(other, t.evidence); again.Outcome == Stays {
-			remedies = append(remedies, Remedy{Text: "Or repeat the write with --field-manager=" + keptManager + ", whose fields Flux keeps.", FieldManager: keptManager})
-		}
+	if t.owner.Kind == Kustomization && t.After != nil && t.Subresource == "" && t.Manager != keptManager && t.staysUnder(keptManager) {
+		remedies = append(remedies, Remedy{Text: "Or repeat the write with --field-manager=" + keptManager + ", whose fields Flux keeps.", FieldManager: keptManager})
 	}
 	if v.Outcome == Undone && v.Level == WillRevert {
 		if pause, ok := pauseRemedy(t.owner); ok {
@@ -47,6 +43,20 @@ func (t *trial) remedies(v Verdict) []Remedy {
 		}
 	}
 	return remedies
+}
+
+// staysUnder reports whether the same write would stay if another field manager made it.
+func (t *trial) staysUnder(manager string) bool {
+	other, writer := t.Change, t.Manager
+	other.Manager, t.Manager = manager, manager
+	results := t.fieldResults()
+	t.Manager = writer
+	// This owner nearly always settles it, which saves trying the change anew before all.
+	if slices.ContainsFunc(results, func(r Result) bool { return r.Outcome != Stays }) {
+		return false
+	}
+	_, v := decide(other, t.evidence)
+	return v.Outcome == Stays
 }
 
 // sourceRemedies says where in the source to make the change.

@@ -68,6 +68,7 @@ func (p path) cut(before func(step) bool) path {
 // its schema says. For a custom one the managedFields do, which follow the
 // schema; in doubt a list is atomic, which never clears a write.
 type shape struct {
+	// path shares its array with those of the other places on one walk, so copy it to keep it.
 	path   path
 	custom bool
 	schema *schema.Shape
@@ -77,7 +78,8 @@ type shape struct {
 
 func shapeOf(c Change) shape {
 	object := c.Object()
-	s := shape{custom: IsCustom(object.ID())}
+	const usualDepth = 10
+	s := shape{path: make(path, 0, usualDepth), custom: IsCustom(object.ID())}
 	if builtin := schema.Newest().Builtin(object.APIVersion(), object.Kind()); builtin != nil {
 		s.schema = builtin.Shape()
 	} else {
@@ -97,7 +99,7 @@ func IsCustom(id manifest.ID) bool {
 }
 
 func (s shape) child(to step) shape {
-	s.path, s.nodes = s.path.with(to), below(s.nodes, to.id)
+	s.path, s.nodes = append(s.path, to), below(s.nodes, to.id)
 	if s.schema != nil && to.InList {
 		s.schema = s.schema.Elem
 	} else if s.schema != nil {
@@ -181,14 +183,16 @@ func entryStep(index int, item any, keys []string, set bool) step {
 		return to
 	}
 	fields, _ := item.(map[string]any)
+	var pairs []string
 	for _, key := range keys {
 		if value := keyValue(fields, key); value != nil && (key != "protocol" || to.keys != nil || len(keys) == 1) {
 			to.keys = manifest.Object(to.keys).With(value, key)
+			text, _ := json.Marshal(value) // many times as fast as for the whole mapping
+			pairs = append(pairs, `"`+key+`":`+string(text))
 		}
 	}
 	if to.keys != nil {
-		text, _ := json.Marshal(to.keys)
-		to.id = "k:" + string(text)
+		to.id = "k:{" + strings.Join(pairs, ",") + "}"
 	}
 	return to
 }

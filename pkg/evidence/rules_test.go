@@ -134,7 +134,7 @@ func TestRulesBeyondTheRecordings(t *testing.T) {
 		"label through the status":              {"undone", "ks-status-subresource", `write metadata.labels["kustomize.toolkit.fluxcd.io/name"]=other`},
 		"scaled by an autoscaler":               {"unknown", "ks-scale-undeclared", "live metadata.managedFields[manager=kube-controller-manager]={manager: kube-controller-manager, subresource: scale, fieldsV1: {'f:spec': {'f:replicas': {}}}}"},
 		"added after another's write":           {"unknown", "ks-second-write-declared", "sourceless", "unwritten", "write data.new=x", "manager dashboard"},
-		"applied as false, so not stored":       {"undone", "hr-enabled-undeclared", "sourceless", "unwritten", "live metadata.managedFields[manager=helm-controller].fieldsV1['f:spec']['f:paused']={}", "write spec.paused=true"},
+		"applied as false, so not stored":       {"undone-later", "hr-enabled-undeclared", "sourceless", "unwritten", "live metadata.managedFields[manager=helm-controller].fieldsV1['f:spec']['f:paused']={}", "write spec.paused=true"},
 		"removal, then a status update":         {"undone", "ks-status-subresource", "manager ", "write spec.color=null"},
 		"under the owner's field manager":       {"unknown", "helm-ssa-undeclared", "manager helm"},
 		"install that will be retried":          {"unknown", "hr-disabled-undeclared", "owner spec.install.remediation.retries=3", "owner status.conditions=[]"},

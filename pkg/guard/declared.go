@@ -1,12 +1,9 @@
 package guard
 
 import (
-	"encoding/base64"
 	"slices"
 	"strings"
 	"time"
-
-	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/keelson/keelson/pkg/manifest"
 )
@@ -194,100 +191,6 @@ func neverDefaulted(p path) bool {
 	return p.isLabelOrAnnotation() || p.under("data") || p.under("binaryData") || slices.ContainsFunc(p, func(s step) bool {
 		return slices.Contains([]string{"image", "args", "command", "env", "nodeSelector"}, s.Key)
 	})
-}
-
-// withStringDataAsData moves a Secret's applied keys to where the server stores them.
-func withStringDataAsData(fields manifest.Object) manifest.Object {
-	for id, node := range fields.Map("f:stringData") {
-		fields = fields.With(node, "f:data", id)
-	}
-	return fields
-}
-
-// project returns the part of before that some managedFields nodes hold.
-func project(s shape, nodes []manifest.Object, before any) any {
-	if len(nodes) == 0 {
-		return nil
-	}
-	switch value := before.(type) {
-	case map[string]any:
-		if s.atomic() {
-			return value
-		}
-		out := map[string]any{}
-		for key, child := range value {
-			if isScalar(child) {
-				if !slices.ContainsFunc(nodes, func(node manifest.Object) bool { return node["f:"+key] != nil }) {
-					continue
-				}
-			} else if holders := below(nodes, "f:"+key); holders == nil {
-				continue
-			} else {
-				child = project(s.key(key), holders, child)
-			}
-			if child != nil {
-				out[key] = child
-			}
-		}
-		return out
-	case []any:
-		out := []any{}
-		for i, to := range s.entries(value)[0] {
-			if to.id == "" {
-				return value
-			}
-			part := project(s.child(to), below(nodes, to.id), value[i])
-			if fields, ok := part.(map[string]any); ok {
-				for key, value := range to.keys {
-					if fields[key] == nil {
-						fields = manifest.Object(fields).With(value, key)
-					}
-				}
-				part = fields
-			}
-			if part != nil {
-				out = append(out, part)
-			}
-		}
-		return out
-	default:
-		return before
-	}
-}
-
-// Stored gives a manifest the form in which the server stores it: a Secret's
-// stringData becomes data. A value that SOPS hides is taken to be the live one.
-func Stored(source, live manifest.Object) manifest.Object {
-	if !source.ID().Is("", "Secret") {
-		return source
-	}
-	data := map[string]any{}
-	for _, section := range []string{"data", "stringData"} {
-		for key, value := range source.Map(section) {
-			text, _ := value.(string)
-			if hidden(text) {
-				text = live.Text("data", key)
-			} else if section == "stringData" {
-				text = base64.StdEncoding.EncodeToString([]byte(text))
-			}
-			data[key] = text
-		}
-	}
-	return source.Without("sops").Without("stringData").With(data, "data")
-}
-
-func hidden(text string) bool {
-	const mask = "**SOPS**"
-	return strings.HasPrefix(text, "ENC[") || text == mask || text == base64.StdEncoding.EncodeToString([]byte(mask))
-}
-
-// lastApplied returns the manifest of the last client-side apply, or nil.
-func lastApplied(object manifest.Object) manifest.Object {
-	var fields map[string]any
-	if json.Unmarshal([]byte(object.Annotation(LastAppliedAnnotation)), &fields) != nil {
-		return nil
-	}
-	return Stored(fields, object)
 }
 
 // withMetadata adds labels or annotations that an owner puts on each of its objects.

@@ -110,11 +110,11 @@ func (h *helm) written(fields []field) []Result {
 	results := make([]Result, len(fields))
 	for i, f := range fields {
 		why := uncorrected
-		if why == "" && (h.covering(ignored, f) > 0 || !comparedByFlux(f.path)) {
-			why = "Drift detection ignores this field, but upgrades do not."
-		}
 		// Drift is found by a server-side dry run, however the release was applied.
 		unit := f.path.serverUnit()
+		if why == "" && (h.covering(ignored, f) > 0 || !comparedByFlux(f.path) || h.omitted(unit)) {
+			why = "Drift detection ignores this field, but upgrades do not."
+		}
 		switch {
 		case h.owner.Refusal != "" && uncorrected == "":
 			results[i] = blocks(h.refusal("Drift detection and upgrades fail until the chart matches."), h.hold.when(h.nextReconcile()))
@@ -127,6 +127,15 @@ func (h *helm) written(fields []field) []Result {
 		}
 	}
 	return results
+}
+
+// omitted reports whether the chart gives a field an empty value that a built-in kind does
+// not store. Drift detection passes manifests through the same Go types, and so loses it too.
+func (h *helm) omitted(p path) bool {
+	_, stored := p.in(h.Before)
+	declared, _ := p.in(h.declared.object)
+	empty := []any{nil, false, int64(0), "", []any{}, map[string]any{}}
+	return !h.top.custom && !stored && slices.ContainsFunc(empty, func(value any) bool { return equal(value, declared) })
 }
 
 // reinstalls reports whether helm-controller would remediate an unfinished install.

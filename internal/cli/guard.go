@@ -16,6 +16,7 @@ import (
 	"github.com/keelson/keelson/internal/report"
 	"github.com/keelson/keelson/pkg/evidence"
 	"github.com/keelson/keelson/pkg/guard"
+	"github.com/keelson/keelson/pkg/settings"
 )
 
 type guardFlags struct {
@@ -31,6 +32,8 @@ type guardFlags struct {
 	kube *genericclioptions.ConfigFlags
 	// connection has all of kubectl's connection flags, of which the command shows the usual ones.
 	connection *pflag.FlagSet
+	// repository has all of a repository's flags, which its settings may set, and of which the command shows some.
+	repository *pflag.FlagSet
 }
 
 func newGuard() *cobra.Command {
@@ -87,8 +90,9 @@ func (f *guardFlags) register(cmd *cobra.Command) {
 	// Only some of a repository's flags matter here, and its --source means something else.
 	var all cobra.Command
 	f.selection.register(&all)
+	f.repository = all.Flags()
 	for _, name := range []string{"cluster", "path", "dialect", "var", "var-file"} {
-		flags.AddFlag(all.Flags().Lookup(name))
+		flags.AddFlag(f.repository.Lookup(name))
 	}
 	cmd.MarkFlagsMutuallyExclusive("repo", "source")
 	cmd.MarkFlagsMutuallyExclusive("yes", "dry-run")
@@ -169,17 +173,28 @@ func (f *guardFlags) gatherer(cmd *cobra.Command, reader evidence.Reader) (g *ev
 	if f.repo == "" {
 		return g, done, err
 	}
-	options, err := f.selection.options(cmd)
-	if err != nil {
-		return nil, nil, err
-	}
-	options.Progress = nil // the terminal may be kubectl's
-	repository, err := evidence.OpenRepository(cmd.Context(), f.repo, options, reader)
+	repository, err := f.openRepository(cmd, reader)
 	if err != nil {
 		return nil, nil, err
 	}
 	g.Sources = repository.Source
 	return g, func() { repository.Close() }, nil
+}
+
+func (f *guardFlags) openRepository(cmd *cobra.Command, reader evidence.Reader) (*evidence.Repository, error) {
+	s, err := settings.LoadDir(f.repo)
+	if err != nil {
+		return nil, err
+	}
+	if err := setFlags(f.repository, s, f.repo); err != nil {
+		return nil, err
+	}
+	options, err := f.selection.options(cmd)
+	if err != nil {
+		return nil, err
+	}
+	options.Progress = nil // the terminal may be kubectl's
+	return evidence.OpenRepository(cmd.Context(), f.repo, options, reader)
 }
 
 // print writes a verdict and picks the exit code.

@@ -12,8 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
-	"k8s.io/klog/v2"
 
 	"github.com/keelson/keelson/internal/terminal"
 	"github.com/keelson/keelson/pkg/advice"
@@ -32,12 +30,8 @@ type connection struct {
 }
 
 func (f *guardFlags) connect(cmd *cobra.Command) (c connection, err error) {
-	// client-go logs each failure that it also returns.
-	klog.SetLogger(klog.New(nil))
 	loader := f.kube.ToRawKubeConfigLoader()
-	if c.config, err = loader.ClientConfig(); clientcmd.IsEmptyConfig(err) {
-		return c, errNoCluster
-	} else if err != nil {
+	if c.config, err = clientConfig(loader); err != nil {
 		return c, err
 	}
 	if c.namespace, _, err = loader.Namespace(); err != nil {

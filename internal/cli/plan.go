@@ -49,12 +49,16 @@ is not fetched, is a warning. Pass --fetch to know, or --fail-on warning to bloc
 	flags := cmd.Flags()
 	flags.StringVar(&f.base, "base", "", "the `REVISION` that is deployed, such as main")
 	flags.StringVar(&f.head, "head", "", "the `REVISION` with the change (default: the working tree)")
-	flags.StringArrayVar(&f.Accept, "accept-loss", nil, "a loss that is meant, as `[CLUSTER:]Kind/namespace/name` (repeatable)")
-	flags.StringArrayVar(&f.DataKinds, "data-kind", nil, "a further `KIND`, or KIND.GROUP, whose deletion loses data (repeatable)")
+	registerLosses(cmd, &f.Options)
 	flags.BoolVar(&f.exitCode, "exit-code", false, "exit with 1 on any change")
 	flags.StringVarP(&f.format, "output", "o", "text", "output format: "+report.PlanFormats())
 	registerFailOn(cmd, &f.failOn)
 	return cmd
+}
+
+func registerLosses(cmd *cobra.Command, opts *plan.Options) {
+	cmd.Flags().StringArrayVar(&opts.Accept, "accept-loss", nil, "a loss that is meant, as `[CLUSTER:]Kind/namespace/name` (repeatable)")
+	cmd.Flags().StringArrayVar(&opts.DataKinds, "data-kind", nil, "a further `KIND`, or KIND.GROUP, whose deletion loses data (repeatable)")
 }
 
 func (f *planFlags) run(cmd *cobra.Command, args []string) error {

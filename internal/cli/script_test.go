@@ -18,7 +18,7 @@ var update = flag.Bool("update", false, "rewrite the expected output in the scri
 
 func TestMain(m *testing.M) {
 	run := func() { os.Exit(cli.Main(os.Args)) }
-	testscript.Main(m, map[string]func(){"keelson": run, "kubeval": run, "kubeconform": run})
+	testscript.Main(m, map[string]func(){"keelson": run, "kubeval": run, "kubeconform": run, "kubectl-guard": run})
 }
 
 // TestScripts runs each file of testdata/script as a terminal transcript. In a

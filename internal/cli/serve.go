@@ -10,7 +10,6 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/keelson/keelson/internal/server"
 	"github.com/keelson/keelson/internal/server/board"
@@ -18,12 +17,14 @@ import (
 	"github.com/keelson/keelson/internal/terminal"
 	"github.com/keelson/keelson/pkg/evidence"
 	"github.com/keelson/keelson/pkg/fleet"
+	"github.com/keelson/keelson/pkg/plan"
 	"github.com/keelson/keelson/pkg/project"
 	"github.com/keelson/keelson/pkg/source"
 )
 
 type serveFlags struct {
 	fleetFlags
+	losses                      plan.Options
 	listen, kubeconfig, context string
 	allowWrites                 bool
 }
@@ -53,6 +54,7 @@ Set KEELSON_TOKEN to choose that token.`,
 		RunE:    f.run,
 	}
 	f.register(cmd)
+	registerLosses(cmd, &f.losses)
 	flags := cmd.Flags()
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:7380", "loopback `ADDRESS` to listen on; port 0 takes a free one")
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "kubeconfig `FILE` of the live cluster (default: kubectl's, if there is one)")
@@ -89,17 +91,11 @@ func (f *serveFlags) run(cmd *cobra.Command, args []string) error {
 	return s.Serve(ctx, listener)
 }
 
-var errNoCluster = errors.New("no cluster is configured: set KUBECONFIG, or give --kubeconfig")
-
 // connect reads the kubeconfig. The cluster is not asked until the page or the API is.
 func (f *serveFlags) connect(s *server.Server) error {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = f.kubeconfig
-	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: f.context})
-	config, err := loader.ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
-		return errNoCluster
-	} else if err != nil {
+	loader := kubeconfigLoader(f.kubeconfig, f.context)
+	config, err := clientConfig(loader)
+	if err != nil {
 		return err
 	}
 	// Both were read without an error just above.
@@ -130,7 +126,7 @@ func (f *serveFlags) openRepository(cmd *cobra.Command, args []string, s *server
 	}
 	var opened *board.Board
 	if err == nil {
-		opened, err = board.Open(dir, opts)
+		opened, err = board.Open(dir, opts, f.losses)
 	}
 	switch {
 	case err == nil:

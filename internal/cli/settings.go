@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/settings"
@@ -30,8 +31,14 @@ func applySettings(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	cmd.SetContext(context.WithValue(cmd.Context(), silenceKey{}, s.Silence))
+	return setFlags(cmd.Flags(), s, dir)
+}
+
+// setFlags applies the settings of the repository in dir.
+func setFlags(flags *pflag.FlagSet, s settings.Settings, dir string) error {
 	for _, setting := range s.Flags {
-		flag := cmd.Flags().Lookup(setting.Name)
+		flag := flags.Lookup(setting.Name)
 		if flag == nil || flag.Changed {
 			continue
 		}
@@ -42,7 +49,6 @@ func applySettings(cmd *cobra.Command, args []string) error {
 			return fmt.Errorf("%s: %s: %w", setting.Position, setting.Name, err)
 		}
 	}
-	cmd.SetContext(context.WithValue(cmd.Context(), silenceKey{}, s.Silence))
 	return nil
 }
 

@@ -7,15 +7,13 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/keelson/keelson/internal/webhook"
 )
 
 func newWebhook() *cobra.Command {
 	var opts webhook.Options
-	var kubeconfig, logLevel string
-	var overrides clientcmd.ConfigOverrides
+	var kubeconfig, context, logLevel string
 	cmd := &cobra.Command{
 		Use:   "webhook --tls-cert-file FILE --tls-key-file FILE",
 		Short: "Warn whoever makes a live change that GitOps will undo",
@@ -37,12 +35,8 @@ in a cluster are in deploy/webhook of keelson's repository.`,
 			if opts.CertFile == "" || opts.KeyFile == "" {
 				return errors.New("the API server calls webhooks over TLS: give --tls-cert-file and --tls-key-file")
 			}
-			rules := clientcmd.NewDefaultClientConfigLoadingRules()
-			rules.ExplicitPath = kubeconfig
-			config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &overrides).ClientConfig()
-			if clientcmd.IsEmptyConfig(err) {
-				return errors.New("no cluster is configured: run in a pod, set KUBECONFIG, or give --kubeconfig")
-			} else if err != nil {
+			config, err := clientConfig(kubeconfigLoader(kubeconfig, context))
+			if err != nil {
 				return err
 			}
 			log := slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
@@ -63,7 +57,7 @@ in a cluster are in deploy/webhook of keelson's repository.`,
 	flags.BoolVar(&opts.ReadHelmSecrets, "read-helm-secrets", false, "read Helm's release records, which makes verdicts on releases exact")
 	flags.DurationVar(&opts.DrainDelay, "drain-delay", 5*time.Second, "how long to go on answering after SIGTERM")
 	flags.StringVar(&kubeconfig, "kubeconfig", "", "kubeconfig `FILE` (default: $KUBECONFIG, ~/.kube/config, or the pod's service account)")
-	flags.StringVar(&overrides.CurrentContext, "context", "", "`NAME` of the kubeconfig's context")
+	flags.StringVar(&context, "context", "", "`NAME` of the kubeconfig's context")
 	flags.StringVar(&logLevel, "log-level", "info", "debug, info, warn or error")
 	return cmd
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/keelson/keelson/internal/testenv"
 	"github.com/keelson/keelson/pkg/fleet"
 	"github.com/keelson/keelson/pkg/manifest"
+	"github.com/keelson/keelson/pkg/plan"
 )
 
 // checkout is a served Git repository.
@@ -31,7 +32,7 @@ func serveFiles(t *testing.T, files testenv.Files) checkout {
 	for _, args := range []string{"init -q -b main", "add -A", "-c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit -qm first"} {
 		must(t, exec.Command("git", append([]string{"-C", c.dir}, strings.Fields(args)...)...).Run())
 	}
-	opened, err := board.Open(c.dir, fleet.Options{})
+	opened, err := board.Open(c.dir, fleet.Options{}, plan.Options{})
 	must(t, err)
 	c.client = serve(t, &Server{Board: opened})
 	c.settled(t, 0)
@@ -124,6 +125,27 @@ func TestUncheckedKindCountsForEachTemplate(t *testing.T) {
 	dev := c.get(t, "/api/overview").Maps("clusters")[0]
 	equal(t, []any{dev["unchecked"], dev.Get("cells", "platform", "unchecked"), dev.Get("cells", "postgres", "unchecked"), dev.Get("cells", "web", "unchecked")}, "[2, 1, 1, null]")
 	contains(t, c.get(t, "/api/findings?cluster=dev&template=postgres"), "Widget")
+}
+
+func TestSilencedFindingsFollowTheSettings(t *testing.T) {
+	c := serveFiles(t, testenv.ReadFiles(t, "../../examples/fleet"))
+	c.replace(t, "templates/web/app/deployment.yaml", "replicas: ${replicas}", "replicas: many")
+	code := c.get(t, "/api/findings?severity=error").Maps("items")[0].Text("code")
+	errors := func() []any {
+		overview := c.get(t, "/api/overview")
+		rows := overview.Maps("clusters")
+		return []any{
+			rows[0].Get("cells", "web", "errors"), rows[1]["errors"], overview.Get("summary", "errors"), overview.Get("summary", "silenced"),
+			c.get(t, "/api/findings?severity=error&cluster=dev")["total"], c.get(t, "/api/plan").Get("summary", "errors"),
+		}
+	}
+	equal(t, errors(), "[1, 1, 1, null, 1, 1]")
+	c.replace(t, ".keelson.yaml", "", "silence: [{code: "+code+", object: Deployment/shop/web, cluster: dev, reason: known}]")
+	equal(t, errors(), "[null, 1, 1, null, 0, 1]")
+	c.replace(t, ".keelson.yaml", "cluster: dev, ", "")
+	equal(t, errors(), "[null, null, 0, 1, 0, 0]")
+	c.replace(t, ".keelson.yaml", "silence", "silense")
+	contains(t, c.get(t, "/api/status"), "did you mean silence")
 }
 
 const secretive = `apiVersion: kustomize.toolkit.fluxcd.io/v1

@@ -14,7 +14,10 @@ import (
 	"sync"
 
 	"github.com/keelson/keelson/internal/memo"
+	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/fleet"
+	"github.com/keelson/keelson/pkg/plan"
+	"github.com/keelson/keelson/pkg/settings"
 	"github.com/keelson/keelson/pkg/source"
 )
 
@@ -23,8 +26,9 @@ var ErrNotFound = errors.New("not found")
 
 // Board is one repository. It is safe for concurrent use.
 type Board struct {
-	dir  string
-	opts fleet.Options
+	dir    string
+	opts   fleet.Options
+	losses plan.Options
 
 	mu  sync.Mutex
 	now *reading
@@ -41,6 +45,8 @@ type reading struct {
 	// fleet has no clusters if err says why they could not be found.
 	fleet *fleet.Fleet
 	err   error
+	// silence has the rules of the settings file, which follow it as findings follow the other files.
+	silence []finding.Silence
 	// results has the last result of each cluster, which may be of an earlier reading.
 	results map[string]*result
 	checked int
@@ -54,13 +60,13 @@ const keptRenders = 3
 const sharedReadings = 16
 
 // Open finds the clusters in a folder. [Board.Run] checks them.
-func Open(dir string, opts fleet.Options) (*Board, error) {
+func Open(dir string, opts fleet.Options, losses plan.Options) (*Board, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
 	opts.Progress = nil
-	b := &Board{dir: dir, opts: opts, changed: make(chan struct{})}
+	b := &Board{dir: dir, opts: opts, losses: losses, changed: make(chan struct{})}
 	b.now = b.read(&reading{})
 	return b, b.now.err
 }
@@ -69,9 +75,14 @@ func (b *Board) read(last *reading) *reading {
 	r := &reading{number: last.number + 1, files: watch(b.dir), results: map[string]*result{}}
 	r.cache.Limit = keptRenders
 	r.tree = source.New(r.files)
-	if last.err == nil && last.number%sharedReadings != 0 {
+	s, err := settings.Load(r.tree)
+	r.silence = s.Silence
+	switch {
+	case err != nil:
+		r.err = err
+	case last.err == nil && last.number%sharedReadings != 0:
 		r.fleet, r.err = last.fleet.At(r.tree)
-	} else {
+	default:
 		r.fleet, r.err = fleet.Open(r.tree, b.opts)
 	}
 	if r.err != nil {

@@ -67,7 +67,7 @@ func (b *Board) Findings(q FindingQuery) Findings {
 	}
 	masker, words := mask.Join(maskers...), wordsOf(q.Search)
 	var picked []finding.Finding
-	for _, f := range finding.Merge(r.findings(results, q)) {
+	for _, f := range finding.Merge(r.unsilenced(r.findings(results, q))) {
 		f.Message, f.Hint, f.Field = masker.Text(f.Message), masker.Text(f.Hint), masker.Text(f.Field)
 		if len(words) == 0 || hasAll(strings.ToLower(fmt.Sprintln(f.Code, f.Message, f.Position, f.Field, f.Object)), words) {
 			picked = append(picked, f)
@@ -112,6 +112,10 @@ func (r *reading) findings(results map[string]*result, q FindingQuery) (all []fi
 		}
 	}
 	return all
+}
+
+func (r *reading) unsilenced(findings []finding.Finding) []finding.Finding {
+	return finding.Report{Findings: findings}.Without(r.silence).Findings
 }
 
 // excerpts masks each file once.

@@ -43,6 +43,6 @@ func (b *Board) Overview() Overview {
 		}
 	}
 	o.Templates = append([]string{}, slices.Sorted(maps.Keys(columns))...)
-	o.Summary = finding.NewReport(r.findings(results, FindingQuery{}), summary).Summary
+	o.Summary = finding.NewReport(r.findings(results, FindingQuery{}), summary).Without(r.silence).Summary
 	return o
 }

@@ -19,11 +19,13 @@ func (b *Board) Plan(ctx context.Context, base string) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	revisions, err := fleet.OpenRevisions(tree, b.current().tree, b.opts)
+	now, opts := b.current(), b.losses
+	opts.Silence = now.silence
+	revisions, err := fleet.OpenRevisions(tree, now.tree, b.opts)
 	if err != nil {
 		return nil, err
 	}
-	return plan.Make(ctx, revisions, plan.Options{})
+	return plan.Make(ctx, revisions, opts)
 }
 
 // Revisions lists the branches and tags that a plan may start from, the newest first.

@@ -20,7 +20,10 @@ type Counts struct {
 	Unchecked int `json:"unchecked,omitempty"`
 }
 
-func (c *Counts) add(f finding.Finding) {
+func (c *Counts) add(f placed) {
+	if f.silenced {
+		return
+	}
 	c.Unchecked += f.Unchecked
 	switch f.Severity {
 	case finding.Error:
@@ -73,6 +76,8 @@ type placed struct {
 	kindIn map[string]int
 	// shared says that it is one of the whole repository.
 	shared bool
+	// silenced keeps it out of the counts of its cluster.
+	silenced bool
 }
 
 // templates says which template each owner of a cluster belongs to. Outside a
@@ -139,6 +144,12 @@ func summarise(r *reading, cluster *fleet.Rendered, findings []finding.Finding) 
 			all = append(all, placed{Finding: f, shared: true})
 		}
 	}
+	for i, f := range all {
+		if len(f.Clusters) > 0 {
+			f.Clusters = []string{cluster.Name}
+		}
+		all[i].silenced = len(r.unsilenced([]finding.Finding{f.Finding})) == 0
+	}
 	s.place(all, cluster, of, folders)
 	return s
 }
@@ -168,9 +179,9 @@ func (s *result) place(findings []placed, cluster *fleet.Rendered, of templates,
 		if len(f.Clusters) == 0 && f.template == "" && f.Severity != finding.Error {
 			continue
 		}
-		s.total.add(f.Finding)
+		s.total.add(f)
 		if cell := s.cells[f.template]; cell != nil {
-			cell.add(f.Finding)
+			cell.add(f)
 		}
 		s.findings = append(s.findings, f)
 	}
@@ -183,10 +194,14 @@ func (s *result) placeKind(f placed, cluster *fleet.Rendered, of templates) {
 		for _, object := range owner.Objects {
 			if object.Ref.Kind == f.Object.Kind && object.Ref.APIVersion == f.Object.APIVersion && of[owner] != "" {
 				f.kindIn[of[owner]]++
-				s.cells[of[owner]].Unchecked++
 			}
 		}
 	}
-	s.total.add(f.Finding)
+	for template, count := range f.kindIn {
+		if !f.silenced {
+			s.cells[template].Unchecked += count
+		}
+	}
+	s.total.add(f)
 	s.findings = append(s.findings, f)
 }

@@ -111,7 +111,8 @@ export function overview() {
           figure("Objects", summary.objects, "", "/objects"),
           figure("Errors", summary.errors, "error", "/findings?severity=error"),
           figure("Warnings", summary.warnings, "warning", "/findings?severity=warning"),
-          figure("Unchecked", summary.unchecked, "info", "/findings?severity=info")),
+          figure("Unchecked", summary.unchecked, "info", "/findings?severity=info"),
+          summary.silenced ? figure("Silenced", summary.silenced) : null),
         rows.length === 0
           ? blank("No cluster matches", "Change the filter to see more.")
           : h("div", { class: "card scrolls" }, table(shown, across, turned ? noun : "Cluster"), more(shown.length, down.length, step)),

@@ -10,7 +10,7 @@
  *
  * @typedef {{objects?: number, errors?: number, warnings?: number, unchecked?: number, state?: State}} Cell
  * @typedef {Cell & {name: string, pending?: boolean, kubernetes?: string, flux?: string, cells?: Record<string, Cell>}} Row
- * @typedef {{clusters?: number, objects: number, errors: number, warnings: number, unchecked: number}} Summary
+ * @typedef {{clusters?: number, objects: number, errors: number, warnings: number, unchecked: number, silenced?: number}} Summary
  * @typedef {{project: boolean, templates: string[], clusters: Row[], summary: Summary}} Overview
  *
  * @typedef {{first: number, lines: string[]}} Excerpt

@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,14 +17,6 @@ import (
 
 // usualArgoNamespace is tried first, which saves a list across the cluster.
 const usualArgoNamespace = "argocd"
-
-// applicationRef reads Argo CD's name for an Application, which has a namespace only outside its own.
-func applicationRef(instance string) guard.OwnerRef {
-	if namespace, name, ok := strings.Cut(instance, "_"); ok {
-		return guard.OwnerRef{Kind: guard.Application, Namespace: namespace, Name: name}
-	}
-	return guard.OwnerRef{Kind: guard.Application, Name: instance}
-}
 
 func settingsRef(namespace string) manifest.Ref {
 	return manifest.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: namespace, Name: "argocd-cm"}
@@ -77,7 +68,7 @@ func (r *run) byInstanceLabel(object manifest.Object, weak bool) (candidate, boo
 	if object.Label(key) == "" {
 		return candidate{}, false
 	}
-	c := r.owner(applicationRef(object.Label(key)), object)
+	c := r.owner(guard.ApplicationNamed(object.Label(key)), object)
 	configured := c.Object != nil && guard.ArgoSettings(c.Settings).InstanceLabel() == key
 	confirmed := c.Object != nil && c.Holds(object.ID()) && isLocal(c.Object)
 	c.ByName = !confirmed && (!configured || !isLocal(c.Object))

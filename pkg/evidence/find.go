@@ -30,7 +30,7 @@ func (r *run) named(object manifest.Object, weak bool) []candidate {
 	fluxRelease := byFluxLabels(guard.HelmRelease)
 	byFluxLabels(guard.Kustomization)
 	if app, _, ok := strings.Cut(object.Annotation(guard.TrackingAnnotation), ":"); ok {
-		ref := applicationRef(app)
+		ref := guard.ApplicationNamed(app)
 		add(ref.Kind, ref.Namespace, ref.Name)
 	} else if c, ok := r.byInstanceLabel(object, weak || guard.Application.Applied(object)); ok {
 		found = append(found, c)

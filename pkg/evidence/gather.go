@@ -51,11 +51,6 @@ func (g *Gatherer) Gather(ctx context.Context, change guard.Change) guard.Eviden
 	return e
 }
 
-// Owner reads a named owner of an object, without checking that it is one.
-func (g *Gatherer) Owner(ctx context.Context, ref guard.OwnerRef, object manifest.Object) guard.Owner {
-	return g.newRun(ctx).owner(ref, object).Owner
-}
-
 // run is one gathering. It reads each object once.
 type run struct {
 	*Gatherer

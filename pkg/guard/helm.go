@@ -52,7 +52,7 @@ func newHelm(t *trial) *helm {
 	h.hold = t.fluxHold(func(manifest.Object) bool { return false })
 	rendered := t.Object().With(t.declared.object.Get("metadata", "labels"), "metadata", "labels").
 		With(t.declared.object.Get("metadata", "annotations"), "metadata", "annotations")
-	h.ignored = fluxPointers(spec.Maps("driftDetection", "ignore"), rendered)
+	h.ignored = FluxIgnored(spec.Maps("driftDetection", "ignore"), rendered)
 	return h
 }
 

@@ -46,6 +46,11 @@ func (p pointer) covers(other pointer) bool {
 	return len(p) <= len(other) && slices.Equal(p, other[:len(p)])
 }
 
+// PointersCover reports whether one of some JSON pointers leads to a field, or to something above it.
+func PointersCover(pointers []string, field manifest.Path) bool {
+	return slices.ContainsFunc(parsePointers(pointers), func(p pointer) bool { return p.covers(pointerTo(field)) })
+}
+
 // covering returns the length of the shortest pointer that covers a field, or 0.
 // Pointers go by index, so they hold only for an entry that has not moved; the
 // removal of an entry moves those behind it.
@@ -146,8 +151,8 @@ func (r argoRules) byPath(t *trial, f field) bool {
 	return t.covering(r.pointers, f) > 0 || (!f.had || picks(r.before, t.Before)) && (!f.has || picks(r.after, t.After))
 }
 
-// fluxPointers lists the paths of the Flux ignore rules whose target matches an object.
-func fluxPointers(rules []manifest.Object, object manifest.Object) (paths []string) {
+// FluxIgnored lists the paths of the Flux ignore rules whose target matches an object.
+func FluxIgnored(rules []manifest.Object, object manifest.Object) (paths []string) {
 	group, version := manifest.SplitAPIVersion(object.APIVersion())
 	for _, rule := range rules {
 		target := rule.Map("target")

@@ -98,7 +98,7 @@ func (k *kustomization) written(fields []field) []Result {
 	}
 	var ignored []pointer
 	if rules := k.owner.Object.Maps("spec", "ignore"); len(rules) > 0 {
-		ignored = parsePointers(fluxPointers(rules, k.applied(k.declared.object, false)))
+		ignored = parsePointers(FluxIgnored(rules, k.applied(k.declared.object, false)))
 	}
 	results := make([]Result, len(fields))
 	for i, f := range fields {

@@ -108,10 +108,7 @@ func namedOwner(labels, annotations map[string]string) guard.OwnerRef {
 		}
 	}
 	if app, _, _ := strings.Cut(annotations[guard.TrackingAnnotation], ":"); app != "" {
-		if namespace, name, ok := strings.Cut(app, "_"); ok {
-			return guard.OwnerRef{Kind: guard.Application, Namespace: namespace, Name: name}
-		}
-		return guard.OwnerRef{Kind: guard.Application, Name: app}
+		return guard.ApplicationNamed(app)
 	}
 	if app := labels["argocd.argoproj.io/instance"]; app != "" {
 		return guard.OwnerRef{Kind: guard.Application, Name: app}

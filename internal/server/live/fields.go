@@ -82,7 +82,7 @@ func (f *fields) evidence(path string) PathEvidence {
 	exact := false
 	for _, entry := range f.object.Maps("metadata", "managedFields") {
 		o := FieldOwner{Manager: entry.Text("manager"), Operation: entry.Text("operation"), Subresource: entry.Text("subresource")}
-		ours := f.owner.Kind != "" && f.owner.Kind.AppliesAs(o.Manager) && o.Subresource == ""
+		ours := f.owner.Kind != "" && guard.KindOfManager(o.Manager) == f.owner.Kind && o.Subresource == ""
 		covers := false
 		for i, element := range elements {
 			hold := holdOn(element, entry.Map("fieldsV1"))
@@ -102,8 +102,8 @@ func (f *fields) evidence(path string) PathEvidence {
 
 func toolOf(manager string) string {
 	tools := map[string]string{"Argo CD": "argocd", "Flux": "fluxcd", "Helm": "helm"}
-	if i := slices.IndexFunc(ownerKinds, func(kind guard.Kind) bool { return kind.AppliesAs(manager) }); i >= 0 {
-		return tools[ownerKinds[i].Tool()]
+	if kind := guard.KindOfManager(manager); slices.Contains(ownerKinds, kind) {
+		return tools[kind.Tool()]
 	}
 	return ""
 }

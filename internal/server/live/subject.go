@@ -10,6 +10,7 @@ import (
 
 	"github.com/keelson/keelson/internal/mask"
 	"github.com/keelson/keelson/pkg/advice"
+	"github.com/keelson/keelson/pkg/evidence"
 	"github.com/keelson/keelson/pkg/guard"
 	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/render"
@@ -74,8 +75,7 @@ func (s *subject) shown(object manifest.Object) manifest.Object {
 	object = editable(object)
 	var sensitive []manifest.Path
 	for key := range object.Map("metadata", "annotations") {
-		// Some tools keep a copy or a hash of the whole Secret in an annotation.
-		if s.isSecret() && !strings.Contains(key, "fluxcd.io/") && !strings.Contains(key, "argoproj.io/") && !strings.Contains(key, "helm.sh/") {
+		if s.isSecret() && evidence.MayCopySecret(key) {
 			sensitive = append(sensitive, manifest.Keys("metadata", "annotations", key))
 		}
 	}

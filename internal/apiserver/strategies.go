@@ -14,6 +14,7 @@ import (
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/mutatingadmissionpolicy"
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/mutatingadmissionpolicybinding"
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/mutatingwebhookconfiguration"
+	"k8s.io/kubernetes/pkg/registry/admissionregistration/resolver"
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/validatingadmissionpolicy"
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/validatingadmissionpolicybinding"
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/validatingwebhookconfiguration"
@@ -104,7 +105,7 @@ var strategies = sync.OnceValue(func() map[string]rest.RESTCreateUpdateStrategy 
 		"Lease":                            lease.Strategy,
 		"LimitRange":                       limitrange.Strategy,
 		"MutatingAdmissionPolicy":          mutatingadmissionpolicy.NewStrategy(nil, nil),
-		"MutatingAdmissionPolicyBinding":   mutatingadmissionpolicybinding.NewStrategy(nil, nil, nil),
+		"MutatingAdmissionPolicyBinding":   mutatingadmissionpolicybinding.NewStrategy(nil, nil, unusedResolver),
 		"MutatingWebhookConfiguration":     mutatingwebhookconfiguration.Strategy,
 		"Namespace":                        namespace.Strategy,
 		"NetworkPolicy":                    networkpolicy.Strategy,
@@ -134,12 +135,15 @@ var strategies = sync.OnceValue(func() map[string]rest.RESTCreateUpdateStrategy 
 		"StorageClass":                     storageclass.Strategy,
 		"StorageVersionMigration":          storagemigration.Strategy,
 		"ValidatingAdmissionPolicy":        validatingadmissionpolicy.NewStrategy(nil, nil),
-		"ValidatingAdmissionPolicyBinding": validatingadmissionpolicybinding.NewStrategy(nil, nil, nil),
+		"ValidatingAdmissionPolicyBinding": validatingadmissionpolicybinding.NewStrategy(nil, nil, unusedResolver),
 		"ValidatingWebhookConfiguration":   validatingwebhookconfiguration.Strategy,
 		"VolumeAttachment":                 volumeattachment.Strategy,
 		"VolumeAttributesClass":            volumeattributesclass.Strategy,
 	}
 })
+
+// unusedResolver must be there for a binding with a paramRef, but only serves to check who may read the parameters.
+var unusedResolver resolver.ResourceResolverFunc
 
 // adminNamespaces lets claims ask for admin access to devices: only a live cluster knows the labels of its namespaces.
 type adminNamespaces struct{ coreclient.NamespaceInterface }

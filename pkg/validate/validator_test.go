@@ -23,6 +23,7 @@ func expect(t *testing.T, problems validate.Problems, want string) {
 const podLevelResources = "{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {resources: {limits: {cpu: 1}}, containers: [{name: a, image: a}]}}"
 
 func TestObject(t *testing.T) {
+	const binding = "metadata: {name: a}, spec: {policyName: a, paramRef: {name: a, parameterNotFoundAction: Deny}"
 	for _, c := range []struct {
 		minor      schema.Minor
 		applier    validate.Applier
@@ -35,6 +36,8 @@ func TestObject(t *testing.T) {
 		{32, validate.Kubectl, "{apiVersion: flowcontrol.apiserver.k8s.io/v1beta3, kind: FlowSchema}", "removed in Kubernetes 1.32 | use apiVersion: flowcontrol.apiserver.k8s.io/v1"},
 		{34, validate.Kubectl, "{apiVersion: autoscaling/v2beta2, kind: HorizontalPodAutoscaler}", "use apiVersion: autoscaling/v2"},
 		{34, validate.Kubectl, "{apiVersion: admissionregistration.k8s.io/v1beta1, kind: MutatingAdmissionPolicy}", "info no-schema"},
+		{34, validate.Flux, "{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, " + binding + ", validationActions: [Deny]}}", ""},
+		{37, validate.Flux, "{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingAdmissionPolicyBinding, " + binding + "}}", ""},
 		{34, validate.Flux, "{apiVersion: source.toolkit.fluxcd.io/v1beta2, kind: OCIRepository}", "info no-schema apiVersion"},
 		{34, validate.Flux, "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelase}", "did you mean HelmRelease?"},
 		{34, validate.Flux, "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, date: {}}", "Flux drops it silently | did you mean data?"},

@@ -8,7 +8,9 @@ import (
 	"testing"
 
 	"github.com/keelson/keelson/internal/scenario"
+	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/fleet"
+	"github.com/keelson/keelson/pkg/render"
 )
 
 func kustomization(name, path, source string) string {
@@ -48,6 +50,22 @@ func TestDiscovery(t *testing.T) {
 		"nor is a Kustomization's path": {map[string]string{
 			"clusters/a/extra.yaml": kustomization("extra", "./clusters/a-extra", "flux-system"), "clusters/a-extra/apps.yaml": apps,
 		}, []string{"a"}},
+		"a hub before bootstrap, with a spoke": {map[string]string{
+			"hub/flux-system/kustomization.yaml": "resources: [gotk-sync.yaml]", "hub/flux-system/gotk-sync.yaml": "# to be filled",
+			"hub/apps.yaml": apps, "hub/spoke.yaml": kustomization("spoke", "./clusters/spoke/web", "flux-system"),
+			"clusters/spoke/web/source.yaml": "{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: a, namespace: a}}",
+		}, []string{"hub"}},
+		"a root that overlays put together": {map[string]string{
+			"flux/all.yaml":                 kustomization("flux-system", "./unset", "fleet") + "\n---\n" + kustomization("apps", "./apps", "fleet"),
+			"flux/a.yaml":                   kustomization("flux-system", "./clusters/a", "fleet"),
+			"clusters/a/kustomization.yaml": "{resources: [../../flux/all.yaml], patches: [{path: ../../flux/a.yaml}]}",
+		}, []string{"a"}},
+		"a sync file that is patched to decrypt": {map[string]string{
+			"live/flux-system/gotk-sync.yaml": kustomization("flux-system", "./live", "flux-system"), "live/apps.yaml": apps,
+			"live/flux-system/kustomization.yaml": `{resources: [gotk-sync.yaml], patches: [{target: {kind: Kustomization},
+  patch: '- {op: add, path: /spec/decryption, value: {provider: sops}}'}]}`,
+			"live/secret.yaml": `{apiVersion: v1, kind: Secret, metadata: {name: a, namespace: a}, stringData: {a: "ENC[AES256_GCM,a]"}, sops: {mac: a}}`,
+		}, []string{"live"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.files["apps/settings.yaml"] = settings
@@ -57,7 +75,8 @@ func TestDiscovery(t *testing.T) {
 			}
 			var got []string
 			err = clusters.Each(t.Context(), func(r *fleet.Rendered) func() error {
-				if len(r.Findings()) > 0 || len(r.List("", "", "ConfigMap")) != 1 {
+				notable := func(f finding.Finding) bool { return f.Code != render.Encrypted }
+				if slices.ContainsFunc(r.Findings(), notable) || len(r.List("", "", "ConfigMap")) != 1 {
 					t.Errorf("%s lacks its ConfigMap: %+v", r.Name, r.Findings())
 				}
 				return func() error { got = append(got, r.Name); return nil }

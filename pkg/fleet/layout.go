@@ -19,7 +19,10 @@ func (s *survey) usualEntries(declared []string) []string {
 		}
 	}
 	for _, name := range s.overlays {
-		if entry := usualEntry(name); entry != "" && !slices.Contains(declared, entry) {
+		if s.awaitsBootstrap(path.Dir(name)) {
+			entry := path.Dir(path.Dir(name))
+			candidates[entry] = append(candidates[entry], surveyed{name: name})
+		} else if entry := usualEntry(name); entry != "" && !slices.Contains(declared, entry) {
 			for _, f := range s.reachedFrom(name, map[string]bool{}) {
 				candidates[entry] = append(candidates[entry], surveyed{name, f.objects})
 			}
@@ -39,8 +42,15 @@ func (s *survey) usualEntries(declared []string) []string {
 	}
 	used := s.usedFolders()
 	return slices.DeleteFunc(entries, func(entry string) bool {
-		return slices.ContainsFunc(used, func(u usage) bool { return u.takes(entry) })
+		isLeaf := len(s.kustomizations(below(entry))) == 0
+		return slices.ContainsFunc(used, func(u usage) bool { return u.takes(entry, isLeaf) })
 	})
+}
+
+// awaitsBootstrap reports whether a folder has the empty sync file that flux bootstrap is to fill.
+func (s *survey) awaitsBootstrap(dir string) bool {
+	file := path.Join(dir, "gotk-sync.yaml")
+	return path.Base(dir) == fluxSystem && s.tree.Kind(file) == source.File && !slices.ContainsFunc(s.files, func(f surveyed) bool { return f.name == file })
 }
 
 // usualEntry gives the entry folder that a file's place suggests, or "".
@@ -91,15 +101,20 @@ func split(dir string, files []surveyed, declared []string) []string {
 }
 
 // usage is a file's reference to a folder or another file.
-type usage struct{ by, of string }
+type usage struct {
+	by, of string
+	// byFlux says that the reference is the path of a Flux Kustomization.
+	byFlux bool
+}
 
 // takes reports whether the usage makes a folder a part of something else, and so no cluster.
-func (u usage) takes(entry string) bool {
+// A leaf is a folder that holds no Flux Kustomization.
+func (u usage) takes(entry string, isLeaf bool) bool {
 	if source.Within(entry, u.by) {
 		return false
 	}
 	// One cluster may borrow a file of another's.
-	return u.of == entry || source.Within(entry, u.of) && slices.Contains([]string{"base", "common", "shared"}, path.Base(entry))
+	return u.of == entry || source.Within(entry, u.of) && (u.byFlux && isLeaf || slices.Contains([]string{"base", "common", "shared"}, path.Base(entry)))
 }
 
 // usedFolders lists what Flux Kustomizations and kustomization files refer to.
@@ -107,15 +122,16 @@ func (s *survey) usedFolders() []usage {
 	var used []usage
 	for _, f := range s.files {
 		for _, object := range f.objects {
-			if specPath := object.Data.Text("spec", "path"); specPath != "" && object.Ref.ID().Group == render.KustomizeGroup {
+			// A cluster's root names its own entry folder, wherever it is written.
+			if specPath := object.Data.Text("spec", "path"); specPath != "" && object.Ref.ID().Group == render.KustomizeGroup && object.Ref.Name != fluxSystem {
 				base, _ := s.baseOf(f.name, specPath)
-				used = append(used, usage{f.name, path.Join(base, source.Resolve(specPath))})
+				used = append(used, usage{f.name, path.Join(base, source.Resolve(specPath)), true})
 			}
 		}
 	}
 	for _, name := range s.overlays {
 		for _, target := range s.listedBy(name) {
-			used = append(used, usage{name, target})
+			used = append(used, usage{name, target, false})
 		}
 	}
 	return used

@@ -49,7 +49,7 @@ func (c *inspection) namespaces() []finding.Finding {
 			continue
 		}
 		if namespaced, _ := c.crds[object.Owner.Target].Namespaced(id.Group, id.Kind); namespaced {
-			f := object.Finding(finding.Error, NoNamespace, manifest.Keys("metadata", "namespace"), "a "+id.Kind+" needs a namespace, and Flux has no default for it")
+			f := object.Finding(finding.Error, NoNamespace, manifest.Keys("metadata", "namespace"), "this "+id.Kind+" needs a namespace, and Flux has no default for it")
 			f.Hint = "set metadata.namespace, namespace in kustomization.yaml, or targetNamespace in " + object.Owner.ID().String()
 			findings = append(findings, f)
 		}

@@ -112,24 +112,6 @@ func (p *pass) run(ctx context.Context) error {
 	return nil
 }
 
-func (p *pass) renderRoot(ctx context.Context) *task {
-	t := &task{view: &View{pass: p}, owner: &Owner{Object: p.root.Sync, Implied: p.root.Implied}}
-	if p.root.Given != nil {
-		for _, object := range p.root.Given {
-			t.owner.Add(object.Content, object.Locate)
-		}
-		if p.root.Partial {
-			t.owner.State = Incomplete
-		}
-		return t
-	}
-	if applied := t.view.Get(t.owner.ID()); applied != nil {
-		t.owner.Object, t.owner.Implied = &Object{Content: applied.Content, Locate: applied.Locate}, false
-	}
-	p.renderer.kustomization(ctx, t.view, t.owner, true)
-	return t
-}
-
 // render sets the task's owner, unless it has to wait.
 func (p *pass) render(ctx context.Context, t *task, force bool) {
 	home := t.object.Owner.Target

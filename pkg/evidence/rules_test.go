@@ -136,6 +136,8 @@ func TestRulesBeyondTheRecordings(t *testing.T) {
 		"added after another's write":           {"unknown", "ks-second-write-declared", "sourceless", "unwritten", "write data.new=x", "manager dashboard"},
 		"applied as false, so not stored":       {"undone-later", "hr-enabled-undeclared", "sourceless", "unwritten", "live metadata.managedFields[manager=helm-controller].fieldsV1['f:spec']['f:paused']={}", "write spec.paused=true"},
 		"removal, then a status update":         {"undone", "ks-status-subresource", "manager ", "write spec.color=null"},
+		"the rest of another's list":            {"undone", "ks-scale-declared", "unwritten", "manager kubectl-edit", "live spec.template.spec.tolerations=[{key: a}, {key: b}]", "source spec.template.spec.tolerations=null", "live metadata.managedFields[manager=kustomize-controller].fieldsV1['f:spec']['f:template']['f:spec']['f:tolerations']=null", "write spec.template.spec.tolerations=[{key: a}]"},
+		"custom mapping, no managedFields":      {"unknown", "ks-crd-plain-list-add", "unwritten", "manager dashboard", "live metadata.managedFields=null", "source spec.selector.a=b", "live spec.selector.a=b", "write spec.selector.c=d"},
 		"under the owner's field manager":       {"unknown", "helm-ssa-undeclared", "manager helm"},
 		"install that will be retried":          {"unknown", "hr-disabled-undeclared", "owner spec.install.remediation.retries=3", "owner status.conditions=[]"},
 		"install that succeeded":                {"stays", "hr-disabled-undeclared", "owner spec.install.remediation.retries=3"},

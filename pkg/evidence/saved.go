@@ -122,6 +122,12 @@ func (s Saved) List(_ context.Context, query Query) ([]manifest.Object, error) {
 
 // LoadSources reads files and folders that hold what the owners' sources declare, as built or rendered.
 func LoadSources(paths ...string) (Sources, error) {
+	for _, path := range paths {
+		// A build that failed leaves such a file, and passing over it would quietly weaken the verdict.
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() == 0 {
+			return nil, fmt.Errorf("%s is empty, so it cannot be a source; did the command that wrote it fail?", path)
+		}
+	}
 	docs, err := loadDocuments(paths)
 	for _, doc := range docs {
 		if err == nil {

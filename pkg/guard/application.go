@@ -19,9 +19,9 @@ type application struct {
 	*trial
 	settings ArgoSettings
 	// status is the object's entry in status.resources.
-	status                     manifest.Object
-	serverSide, replace, force bool
-	ignore                     argoRules
+	status         manifest.Object
+	replace, force bool
+	ignore         argoRules
 	// rewritten is the last-applied annotation after the write.
 	rewritten manifest.Object
 }
@@ -249,6 +249,7 @@ func (a *application) frozen(f field) bool {
 // unignored gives a field's effect as if there were no ignore rules.
 func (a *application) unignored(f field, unit path, claim claim) effect {
 	_, inLastApplied := unit.in(a.rewritten)
+	_, remains := unit.in(a.After)
 	switch {
 	case claim == agrees:
 		return effect{reason: a.agreed().Reason}
@@ -256,7 +257,7 @@ func (a *application) unignored(f field, unit path, claim claim) effect {
 		// The client-side comparison drops live keys that a custom resource's declared list entries lack.
 		addedKey := a.top.custom && !a.serverSide && len(unit) < len(f.path) && f.has && a.lacksKey(f.path)
 		return effect{seen: !addedKey, reset: true, reason: a.saysDeclared(f, unit)}
-	case !f.has:
+	case !f.has && !remains:
 	case !a.serverSide && inLastApplied:
 		return effect{seen: true, reset: true, reason: a.saysUndeclared() + ", but kubectl apply puts it in the last-applied annotation, so Argo CD takes it for its own and removes it."}
 	case !a.serverSide && !a.replace && a.nulled(f):

@@ -22,14 +22,17 @@ func (t *trial) controlled(f field) Result {
 }
 
 // contested says why a field may be reset although no source declares it, or returns "".
-func (t *trial) contested(f field) string {
+// applied says that an owner applies the object.
+func (t *trial) contested(f field, applied bool) string {
 	switch {
 	case t.autoscaled(f):
 		return "An autoscaler last set this field, and may set it again. Change its bounds instead."
 	case t.id.Is("rbac.authorization.k8s.io", "ClusterRole") && f.path.under("rules") && t.After.Map("aggregationRule") != nil:
 		return "The control plane fills in the rules of an aggregated ClusterRole. Change a role that it selects instead."
-	case t.rules != nil && t.owner.Kind != Kustomization && KindOfManager(t.Manager) == t.owner.Kind &&
-		f.has && t.Subresource == "" && !t.declared.has(f.path.serverUnit()):
+	case !applied || !f.has || t.Subresource != "" || t.declared.has(f.path.serverUnit()):
+	case t.serverSide && t.top.custom && len(t.top.nodes) == 0 && len(f.path) > 2 && !f.path.under("metadata") && t.declared.has(f.path[:2]):
+		return "The source declares a mapping around this field, and only managedFields tell whether that is applied whole. Save the object with --show-managed-fields."
+	case t.owner.Kind != Kustomization && KindOfManager(t.Manager) == t.owner.Kind:
 		return "The write uses the field manager of " + t.owner.Kind.Tool() + ", whose next apply may remove the field as one that it no longer declares."
 	}
 	return ""

@@ -164,7 +164,8 @@ func (t *trial) splitEntries() (own, others []entry) {
 // takenOver names the manager by whose takeover a field goes, or returns "". That is the
 // writer, or the only one to hold a list entry around the field that the source lacks.
 func (t *trial) takenOver(f field, taken func(manager string) bool) string {
-	if !f.has {
+	// Who removes a part of a list or mapping that is applied whole comes to own the rest.
+	if _, remains := f.path.serverUnit().in(t.After); !f.has && !remains {
 		return ""
 	}
 	if t.Subresource == "" && taken(t.Manager) {

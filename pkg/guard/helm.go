@@ -10,9 +10,8 @@ import (
 // helm mirrors Helm's upgrades and, for a HelmRelease, helm-controller's drift correction between them.
 type helm struct {
 	*trial
-	flux       bool
-	serverSide bool
-	hold       *hold
+	flux bool
+	hold *hold
 	// ignored are the paths of the matching driftDetection.ignore rules.
 	ignored []string
 }

@@ -56,6 +56,8 @@ type trial struct {
 	owner    *Owner
 	rules    rules // nil unless the owner is known, and manages this very object
 	declared declaration
+	// serverSide says that the owner's next apply is a server-side one.
+	serverSide bool
 	// assumeDeclared decides the fields that the declaration has doubts about.
 	assumeDeclared bool
 }
@@ -221,10 +223,10 @@ func (t *trial) fieldResults() []Result {
 		case t.rules == nil:
 			results[i] = t.controlled(f)
 		}
-		if results[i].Outcome != Stays {
+		if results[i].Outcome != Stays || t.throughStatus(f) {
 			continue
 		}
-		if why := t.contested(f); why != "" {
+		if why := t.contested(f, !settled && t.rules != nil); why != "" {
 			results[i] = unknown(why)
 		}
 	}

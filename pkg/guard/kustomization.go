@@ -28,7 +28,7 @@ func newKustomization(t *trial) *kustomization {
 	if optsOut(t.Before) {
 		settled = time.Time{} // those reconciles passed the object by
 	}
-	t.declared = t.declaration(settled)
+	t.declared, t.serverSide = t.declaration(settled), true
 	t.declared.object = t.declared.object.Without("status") // Flux drops it before it applies
 	t.addFluxMetadata(kustomizeGroup)
 	return &kustomization{trial: t, live: t.standing(), hold: t.fluxHold(func(ready manifest.Object) bool {

@@ -123,6 +123,7 @@ func TestGuardPredicts(t *testing.T) {
 		"release blocked":            {"HelmRelease ", fromField, env, guard.BlocksOwner},
 		"helm":                       {"helm ", setMode, mode, guard.BlocksOwner},
 		"helm, undeclared":           {"helm ", "label configmap/settings debug=on", "ConfigMap settings metadata.labels.debug", guard.Stays},
+		"the rest of a mapping":      {flux, `patch deployment worker --field-manager=dashboard -p {"spec":{"template":{"spec":{"nodeSelector":{"a":"1","b":"2"}}}}} ; patch deployment worker -p {"spec":{"template":{"spec":{"nodeSelector":{"b":null}}}}}`, null, guard.Undone},
 		"in kubectl's entry":         {flux, "set env deployment/web DEBUG=1 ; set env deployment/web DEBUG=2 --field-manager=dashboard", env, guard.Undone},
 		"helm, stringData":           {"helm ", `patch secret login -p {"data":{"user":"cm9vdA=="}}`, "Secret login data.user", guard.UndoneLater},
 		"helm, strategy":             {"helm ", setSurge, surge, guard.Stays},

@@ -34,11 +34,14 @@ func (b *Bundle) walk(l *layer, changed bool) {
 		}
 	}
 	b.configuration(l)
+	var localMaps []types.ConfigMapArgs
 	for i, g := range l.ConfigMapGenerator {
-		b.generator(step{layer: l, list: configMaps, index: i}, g.KvPairSources)
+		if b.generator(step{layer: l, list: configMaps, index: i}) {
+			localMaps = append(localMaps, g)
+		}
 	}
-	for i, g := range l.SecretGenerator {
-		b.generator(step{layer: l, list: secrets, index: i}, g.KvPairSources)
+	for i := range l.SecretGenerator {
+		b.generator(step{layer: l, list: secrets, index: i})
 	}
 	b.plugins(l, generators, l.Generators)
 	for i, entry := range l.Components {
@@ -50,9 +53,13 @@ func (b *Bundle) walk(l *layer, changed bool) {
 	for i := range l.Vars {
 		b.steps = append(b.steps, step{layer: l, list: variables, index: i})
 	}
+	if len(localMaps) < len(l.ConfigMapGenerator) {
+		// What is left out must still count in the bundle's digest.
+		b.files[l.file+".whole"], changed = b.files[l.file], true
+	}
 	if changed || len(local) < len(l.Resources) {
 		k := l.Kustomization
-		k.Resources = local
+		k.Resources, k.ConfigMapGenerator = local, localMaps
 		b.rewrite(l, k)
 	}
 }
@@ -73,15 +80,28 @@ func (b *Bundle) configuration(l *layer) {
 	}
 }
 
-func (b *Bundle) generator(s step, sources types.KvPairSources) {
-	b.steps = append(b.steps, s)
-	for i, entry := range sources.FileSources {
+// generator adds a generator's files, and reports whether it stays in the build.
+// A new ConfigMap of remote files, such as dashboards, is left out like a remote resource.
+func (b *Bundle) generator(s step) (stays bool) {
+	args, _ := s.generator()
+	stays = true
+	for i, entry := range args.FileSources {
 		_, file := splitFileSource(entry)
-		b.file(s.layer, s.layer.at(s.path().Key("files").Index(i)), file)
+		at := s.layer.at(s.path().Key("files").Index(i))
+		if isRemote(file) && s.list == configMaps && (args.Behavior == "" || args.Behavior == "create") {
+			b.remote(at, file, true)
+			stays = false
+		} else {
+			b.file(s.layer, at, file)
+		}
 	}
-	for i, entry := range sources.EnvSources {
+	for i, entry := range args.EnvSources {
 		b.file(s.layer, s.layer.at(s.path().Key("envs").Index(i)), entry)
 	}
+	if stays {
+		b.steps = append(b.steps, s)
+	}
+	return stays
 }
 
 // splitFileSource splits a generator's "key=file" or "file".

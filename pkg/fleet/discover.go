@@ -21,6 +21,7 @@ const lookedFor = `. Looked for:
   the Kustomization that flux bootstrap writes (gotk-sync.yaml)
   a FluxInstance with spec.sync, or Helm values for one
   Flux objects in clusters/NAME, cluster, flux/cluster or flux/config
+  a Kustomization that lies in its own path
 Name the folder that Flux starts from with --path`
 
 // discover finds the clusters of a plain Flux repository: those that start at
@@ -34,6 +35,10 @@ func discover(tree *source.Tree, paths []string) ([]Cluster, []finding.Finding, 
 	entries := slices.Collect(maps.Keys(roots))
 	if len(paths) == 0 {
 		entries = append(entries, s.usualEntries(entries)...)
+		if len(entries) == 0 {
+			roots = s.selfApplied()
+			entries = slices.Collect(maps.Keys(roots))
+		}
 	} else if entries, err = givenEntries(tree, paths); err != nil {
 		return nil, nil, err
 	} else {

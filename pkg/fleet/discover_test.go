@@ -60,6 +60,10 @@ func TestDiscovery(t *testing.T) {
 			"flux/a.yaml":                   kustomization("flux-system", "./clusters/a", "fleet"),
 			"clusters/a/kustomization.yaml": "{resources: [../../flux/all.yaml], patches: [{path: ../../flux/a.yaml}]}",
 		}, []string{"a"}},
+		"a root that applies itself": {map[string]string{
+			"ops/edge/root.yaml": kustomization("root", "./ops/edge", "fleet"), "ops/edge/apps.yaml": kustomization("apps", "./apps", "fleet"),
+			"apps/web/own.yaml": kustomization("web", "./apps/web", "fleet"),
+		}, []string{"edge"}},
 		"a sync file that is patched to decrypt": {map[string]string{
 			"live/flux-system/gotk-sync.yaml": kustomization("flux-system", "./live", "flux-system"), "live/apps.yaml": apps,
 			"live/flux-system/kustomization.yaml": `{resources: [gotk-sync.yaml], patches: [{target: {kind: Kustomization},

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -40,16 +41,41 @@ func (s *survey) declaredRoots() (map[string]render.Root, []finding.Finding) {
 	for _, f := range s.files {
 		for _, object := range f.objects {
 			if isSync(f.name, object) {
-				specPath := object.Data.Text("spec", "path")
-				base, _ := s.baseOf(f.name, specPath)
-				entry := path.Join(base, source.Resolve(specPath))
+				entry, root := s.rootOf(f, object)
 				if earlier, taken := roots[entry]; !taken || earlier.Implied || source.Within(entry, f.name) {
-					roots[entry] = render.Root{Base: base, Sync: object, Source: sourceOf(object), Present: f.objects}
+					roots[entry] = root
 				}
 			}
 		}
 	}
 	return roots, findings
+}
+
+// rootOf takes a Kustomization of a file for a root, and gives its entry folder too.
+func (s *survey) rootOf(f surveyed, kustomization *render.Object) (string, render.Root) {
+	specPath := kustomization.Data.Text("spec", "path")
+	base, _ := s.baseOf(f.name, specPath)
+	return path.Join(base, source.Resolve(specPath)), render.Root{Base: base, Sync: kustomization, Source: sourceOf(kustomization), Present: f.objects}
+}
+
+// selfApplied finds roots of any name and place: Kustomizations that lie in their own path, which no other's path covers.
+func (s *survey) selfApplied() map[string]render.Root {
+	roots := map[string]render.Root{}
+	for _, f := range s.files {
+		for _, object := range f.objects {
+			if !object.Ref.ID().Is(render.KustomizeGroup, "Kustomization") || sourceOf(object).Name == "" {
+				continue
+			}
+			if entry, root := s.rootOf(f, object); entry != root.Base && source.Within(entry, f.name) {
+				roots[entry] = root
+			}
+		}
+	}
+	used := s.usedFolders()
+	maps.DeleteFunc(roots, func(entry string, _ render.Root) bool {
+		return slices.ContainsFunc(used, func(u usage) bool { return u.of != "." && source.Within(u.of, entry) && !source.Within(entry, u.by) })
+	})
+	return roots
 }
 
 func sourceOf(kustomization *render.Object) manifest.ID {

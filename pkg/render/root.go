@@ -2,6 +2,7 @@ package render
 
 import (
 	"context"
+	"path"
 	"slices"
 
 	"github.com/keelson/keelson/pkg/source"
@@ -35,9 +36,21 @@ func (p *pass) renderRoot(ctx context.Context) *task {
 
 // rootAs gives the root with an applied spec. If that names the entry folder, its source is no longer a guess.
 func (p *pass) rootAs(applied *Object) *Owner {
-	folder := func(o *Object) string { return source.Resolve(o.Data.Text("spec", "path")) }
-	if p.root.Implied && folder(applied) == folder(p.root.Sync) {
+	if p.root.Implied && folderOf(applied) == folderOf(p.root.Sync) {
 		p.root.Source = SourceID(applied.Data.Map("spec", "sourceRef"), applied.Ref.Namespace)
 	}
 	return &Owner{Object: &Object{Content: applied.Content, Locate: applied.Locate}}
+}
+
+func folderOf(kustomization *Object) string {
+	return source.Resolve(kustomization.Data.Text("spec", "path"))
+}
+
+// isFromGit reports whether Flux gets only what Git has. An entry folder that Git ignores as a whole must reach it some other way.
+func (r Root) isFromGit() bool {
+	entry := r.Base
+	if r.Sync != nil {
+		entry = path.Join(entry, folderOf(r.Sync))
+	}
+	return r.Source.Kind == "GitRepository" && !r.Tree.IsGitIgnored(entry)
 }

@@ -119,7 +119,7 @@ func (v *View) repository(ctx context.Context, object *Object, depth int) resolv
 	if object != nil {
 		spec = object.Data.Map("spec")
 	}
-	key := packKey{root.Tree, source.PackOptions{Base: root.Base, Mount: root.Mount, Ignore: spec.Text("ignore")}}
+	key := packKey{root.Tree, source.PackOptions{Base: root.Base, Mount: root.Mount, Ignore: spec.Text("ignore"), FromGit: root.isFromGit()}}
 	own := r.packed.Get(key, func() resolved {
 		artifact, err := source.Pack(key.tree, key.PackOptions)
 		if err != nil {

@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"io/fs"
@@ -20,8 +21,8 @@ type Artifact struct {
 	serial  string
 	files   map[string]packed
 	folders map[string]map[string]Kind
-	// left holds what a tree has and the artifact lacks: File if ignored, or Link.
-	left map[string]Kind
+	// left holds what a tree has and the artifact lacks, and why.
+	left map[string]string
 	// foreign holds folders whose content comes from a source that is not at hand.
 	foreign []string
 }
@@ -37,7 +38,7 @@ func NewArtifact() *Artifact {
 		serial:  rand.Text(),
 		files:   map[string]packed{},
 		folders: map[string]map[string]Kind{".": {}},
-		left:    map[string]Kind{},
+		left:    map[string]string{},
 	}
 }
 
@@ -57,6 +58,8 @@ type PackOptions struct {
 	Mount string
 	// Ignore is the source's spec.ignore.
 	Ignore string
+	// FromGit leaves out what Git ignores, which a GitRepository never gets.
+	FromGit bool
 	// Label goes before file names in positions, for a tree that is not the user's repository.
 	Label string
 }
@@ -71,10 +74,15 @@ func Pack(t *Tree, opts PackOptions) (*Artifact, error) {
 		name, inTree string
 		kind         Kind
 	}
+	a := NewArtifact()
 	var entries []entry
 	var ruleFiles []entry
 	err := t.Walk(base, func(name string, kind Kind) bool {
 		e := entry{path.Join(opts.Mount, Rel(base, name)), name, kind}
+		if opts.FromGit && t.IsGitIgnored(name) {
+			a.left[e.name] = notInGit
+			return false
+		}
 		entries = append(entries, e)
 		if kind == File && path.Base(name) == sourceignore.IgnoreFile {
 			ruleFiles = append(ruleFiles, e)
@@ -101,13 +109,12 @@ func Pack(t *Tree, opts PackOptions) (*Artifact, error) {
 	}
 	ignored := sourceignore.NewMatcher(append(sourceignore.VCSPatterns(nil), rules...))
 
-	a := NewArtifact()
 	for _, e := range entries {
 		switch {
 		case e.kind == Link:
-			a.left[e.name] = Link
+			a.left[e.name] = ErrLink.Error()
 		case ignored.Match(strings.Split(e.name, "/"), e.kind == Folder):
-			a.left[e.name] = File
+			a.left[e.name] = excluded
 		case e.kind == Folder:
 			a.addFolder(e.name)
 		default:
@@ -125,7 +132,7 @@ func (a *Artifact) WithoutDefaultExclusions() *Artifact {
 	kept.Copy(".", a, ".", func(name string) bool {
 		skip := ignored.Match(strings.Split(name, "/"), a.Kind(name) == Folder)
 		if skip {
-			kept.left[name] = File
+			kept.left[name] = excluded
 		}
 		return skip
 	})
@@ -234,18 +241,18 @@ func (a *Artifact) Origin(name string) string { return a.files[name].origin }
 // NotThere is what [Artifact.WhyMissing] says of a name that its tree lacks too.
 const NotThere = "does not exist"
 
+const (
+	excluded = "is excluded from the source by .sourceignore, spec.ignore or Flux's default exclusions"
+	notInGit = "is ignored by Git, so Flux never gets it"
+)
+
 // WhyMissing ends a sentence that starts with a name that the artifact lacks.
 func (a *Artifact) WhyMissing(name string) string {
-	for at := name; at != "." && at != "/"; at = path.Dir(at) {
-		switch {
-		case a.left[at] == Link && at == name:
-			return ErrLink.Error()
-		case a.left[at] == Link:
-			return "lies below " + at + ", which " + ErrLink.Error()
+	for at := path.Dir(name); at != "." && at != "/"; at = path.Dir(at) {
+		// Exclusion is decided file by file.
+		if why := a.left[at]; why != "" && why != excluded {
+			return "lies below " + at + ", which " + why
 		}
 	}
-	if a.left[name] == File {
-		return "is excluded from the source by .sourceignore, spec.ignore or Flux's default exclusions"
-	}
-	return NotThere
+	return cmp.Or(a.left[name], NotThere)
 }

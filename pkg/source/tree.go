@@ -12,6 +12,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/keelson/keelson/internal/memo"
 	"github.com/keelson/keelson/pkg/manifest"
@@ -56,6 +57,8 @@ type Tree struct {
 	store   store
 	folders memo.Map[string, result[[]Entry]]
 	files   memo.Map[string, result[Content]]
+	// gitIgnored is set for a folder on disk.
+	gitIgnored func() map[string]bool
 }
 
 // store is where a tree's files are. It is asked only for names that it listed.
@@ -78,7 +81,9 @@ func Dir(dir string) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	return New(root.FS()), nil
+	tree := New(root.FS())
+	tree.gitIgnored = sync.OnceValue(func() map[string]bool { return listGitIgnored(dir) })
+	return tree, nil
 }
 
 // List returns a folder's entries in lexical order. Callers must not change them.

@@ -1,6 +1,7 @@
 package evidence_test
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -65,15 +66,11 @@ func (r recording) judge(t testing.TB) guard.Verdict {
 
 func writeList(t testing.TB, objects []manifest.Object) string {
 	t.Helper()
-	var text []byte
-	for _, object := range objects {
-		data, err := object.YAML()
-		if err != nil {
-			t.Fatal(err)
-		}
-		text = append(append(text, "---\n"...), data...)
+	text, err := json.Marshal(manifest.Object{"apiVersion": "v1", "kind": "List", "items": append([]manifest.Object{}, objects...)})
+	if err != nil {
+		t.Fatal(err)
 	}
-	file := filepath.Join(t.TempDir(), "objects.yaml")
+	file := filepath.Join(t.TempDir(), "objects.json")
 	if err := os.WriteFile(file, text, 0o600); err != nil {
 		t.Fatal(err)
 	}

@@ -70,9 +70,9 @@ func (r *run) byInstanceLabel(object manifest.Object, weak bool) (candidate, boo
 	}
 	c := r.owner(guard.ApplicationNamed(object.Label(key)), object)
 	configured := c.Object != nil && guard.ArgoSettings(c.Settings).InstanceLabel() == key
-	confirmed := c.Object != nil && c.Holds(object.ID()) && isLocal(c.Object)
+	confirmed := c.holds && isLocal(c.Object)
 	c.ByName = !confirmed && (!configured || !isLocal(c.Object))
-	return c, own || confirmed || configured && isLocal(c.Object) || guard.Application.Applied(object) && (c.unreadable() || c.Holds(object.ID()))
+	return c, own || confirmed || configured && isLocal(c.Object) || guard.Application.Applied(object) && (c.unreadable() || c.holds)
 }
 
 // readArgo reads the settings and projects of an Application.

@@ -85,6 +85,8 @@ func (r *run) get(ref manifest.Ref) (manifest.Object, error) {
 type candidate struct {
 	guard.Owner
 	gone bool
+	// holds is kept because finding it out means a pass over the owner's inventory.
+	holds bool
 }
 
 func (c candidate) unreadable() bool {
@@ -95,7 +97,7 @@ func (c candidate) unreadable() bool {
 func (r *run) evidence(object manifest.Object, created bool, depth int) guard.Evidence {
 	e := guard.Evidence{Now: r.now}
 	id := object.ID()
-	holds := func(c candidate) bool { return c.Kind == guard.ApplicationSet || c.Holds(id) }
+	holds := func(c candidate) bool { return c.holds }
 	controller, controlled := guard.Controller(object)
 	search := depth == 0 && !controlled && (created || r.Search)
 
@@ -111,7 +113,7 @@ func (r *run) evidence(object manifest.Object, created bool, depth int) guard.Ev
 	held := slices.ContainsFunc(candidates, holds)
 	for _, c := range candidates {
 		// Controllers copy their parents' labels and annotations, and owners leave theirs behind.
-		if holds(c) || c.unreadable() || !held && !controlled && (e.Gap == nil || c.gone) {
+		if c.holds || c.unreadable() || !held && !controlled && (e.Gap == nil || c.gone) {
 			e.Owners = append(e.Owners, c.Owner)
 		}
 	}
@@ -147,7 +149,7 @@ func (r *run) inherited(controller manifest.Ref) []guard.Owner {
 	for range maxDepth {
 		workload, _ := r.get(controller)
 		for _, c := range r.named(workload, false) {
-			if c.Holds(workload.ID()) {
+			if c.holds {
 				c.Through = workload.Ref()
 				return []guard.Owner{c.Owner}
 			}
@@ -188,6 +190,7 @@ func (r *run) owner(ref guard.OwnerRef, object manifest.Object) candidate {
 		r.readFlux(&c.Owner, object.ID())
 	}
 	r.readSource(&c.Owner, object.ID())
+	c.holds = ref.Kind == guard.ApplicationSet || c.Holds(object.ID())
 	return c
 }
 

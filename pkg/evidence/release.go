@@ -47,10 +47,11 @@ func (r *run) release(c candidate, id manifest.ID) candidate {
 		c.Source, err = r.recorded(slices.MaxFunc(secrets, func(a, b manifest.Object) int { return cmp.Compare(version(a), version(b)) }), id)
 	}
 	r.readSource(&c.Owner, id)
+	c.holds = c.Holds(id)
 	switch {
 	case err != nil:
 		c.Gaps = append(c.Gaps, gap(guard.NeedOwner, "The record of "+c.String(), err))
-	case len(secrets) == 0 && !c.Holds(id):
+	case len(secrets) == 0 && !c.holds:
 		c.gone = true
 		c.Gaps = append(c.Gaps, guard.Gap{Need: guard.NeedOwner, Reason: "The object names " + c.String() +
 			" as its owner, but no Secret has a record of it. It may be gone, or stored in another way."})

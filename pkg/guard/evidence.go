@@ -119,8 +119,10 @@ func (o *Owner) Holds(id manifest.ID) bool {
 		// Flux writes the colons of RBAC names as two underscores.
 		rest := "_" + id.Group + "_" + id.Kind
 		plain, escaped := id.Namespace+"_"+id.Name+rest, id.Namespace+"_"+strings.ReplaceAll(id.Name, ":", "__")+rest
-		return slices.ContainsFunc(o.Object.Maps("status", "inventory", "entries"), func(e manifest.Object) bool {
-			return e.Text("id") == plain || e.Text("id") == escaped
+		return slices.ContainsFunc(o.Object.List("status", "inventory", "entries"), func(entry any) bool {
+			fields, _ := entry.(map[string]any)
+			listed, _ := fields["id"].(string)
+			return listed == plain || listed == escaped
 		})
 	default:
 		return o.resource(id) != nil

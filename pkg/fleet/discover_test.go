@@ -60,6 +60,10 @@ func TestDiscovery(t *testing.T) {
 			"flux/a.yaml":                   kustomization("flux-system", "./clusters/a", "fleet"),
 			"clusters/a/kustomization.yaml": "{resources: [../../flux/all.yaml], patches: [{path: ../../flux/a.yaml}]}",
 		}, []string{"a"}},
+		"a cluster that lists the Kustomization of its own sub-folder": {map[string]string{
+			"clusters/a/kustomization.yaml": "resources: [../../flux/a.yaml]", "clusters/a/own/README": "",
+			"flux/a.yaml": kustomization("own", "./clusters/a/own", "fleet") + "\n---\n" + kustomization("apps", "./apps", "fleet"),
+		}, []string{"a"}},
 		"a root that applies itself": {map[string]string{
 			"ops/edge/root.yaml": kustomization("root", "./ops/edge", "fleet"), "ops/edge/apps.yaml": kustomization("apps", "./apps", "fleet"),
 			"apps/web/own.yaml": kustomization("web", "./apps/web", "fleet"),

@@ -40,17 +40,22 @@ func (s *survey) usualEntries(declared []string) []string {
 	if len(entries) == 0 {
 		return nil
 	}
-	used := s.usedFolders()
+	usedWithin := map[string][]usage{}
+	for _, u := range s.usedFolders() {
+		for _, dir := range append(above(u.of), u.of) {
+			usedWithin[dir] = append(usedWithin[dir], u)
+		}
+	}
 	return slices.DeleteFunc(entries, func(entry string) bool {
-		isLeaf := len(s.kustomizations(below(entry))) == 0
-		return slices.ContainsFunc(used, func(u usage) bool { return u.takes(entry, isLeaf) })
+		isLeaf := len(s.kustomizationsOf(entry)) == 0
+		return slices.ContainsFunc(usedWithin[entry], func(u usage) bool { return u.takes(entry, isLeaf) })
 	})
 }
 
 // awaitsBootstrap reports whether a folder has the empty sync file that flux bootstrap is to fill.
 func (s *survey) awaitsBootstrap(dir string) bool {
 	file := path.Join(dir, "gotk-sync.yaml")
-	return path.Base(dir) == fluxSystem && s.tree.Kind(file) == source.File && !slices.ContainsFunc(s.files, func(f surveyed) bool { return f.name == file })
+	return path.Base(dir) == fluxSystem && s.tree.Kind(file) == source.File && s.within[file] == nil
 }
 
 // usualEntry gives the entry folder that a file's place suggests, or "".
@@ -108,7 +113,7 @@ type usage struct {
 }
 
 // takes reports whether the usage makes a folder a part of something else, and so no cluster.
-// A leaf is a folder that holds no Flux Kustomization.
+// A leaf is a folder that neither holds nor lists a Flux Kustomization.
 func (u usage) takes(entry string, isLeaf bool) bool {
 	if source.Within(entry, u.by) {
 		return false
@@ -157,12 +162,15 @@ func (s *survey) reachedFrom(overlay string, seen map[string]bool) []surveyed {
 	seen[overlay] = true
 	var found []surveyed
 	for _, target := range s.listedBy(overlay) {
-		if i := slices.IndexFunc(s.files, func(f surveyed) bool { return f.name == target }); i >= 0 {
-			found = append(found, s.files[i])
+		if s.tree.Kind(target) == source.File {
+			found = append(found, s.within[target]...)
 		}
-		for _, name := range []string{"kustomization.yaml", "kustomization.yml"} {
-			found = append(found, s.reachedFrom(path.Join(target, name), seen)...)
-		}
+		found = append(found, s.reachedBy(target, seen)...)
 	}
 	return found
+}
+
+// reachedBy is like reachedFrom for the kustomization file of a folder.
+func (s *survey) reachedBy(dir string, seen map[string]bool) []surveyed {
+	return append(s.reachedFrom(path.Join(dir, "kustomization.yaml"), seen), s.reachedFrom(path.Join(dir, "kustomization.yml"), seen)...)
 }

@@ -152,7 +152,7 @@ func ImpliedRoot(from manifest.ID, specPath string, at manifest.Position) render
 func (s *survey) impliedRoot(entry string) render.Root {
 	from, base := manifest.ID{Group: render.SourceGroup, Kind: "GitRepository", Namespace: fluxSystem, Name: fluxSystem}, "."
 	best := 0
-	for _, k := range s.kustomizations(below(entry)) {
+	for _, k := range s.kustomizationsOf(entry) {
 		id, specPath := sourceOf(k), k.Data.Text("spec", "path")
 		id.Namespace = cmp.Or(id.Namespace, fluxSystem)
 		top, rank := ".", 0

@@ -18,6 +18,8 @@ import (
 type survey struct {
 	tree  *source.Tree
 	files []surveyed
+	// within has the surveyed files at or below each name.
+	within map[string][]surveyed
 	// overlays names the kustomization files.
 	overlays []string
 }
@@ -45,7 +47,13 @@ func takeSurvey(tree *source.Tree) (*survey, error) {
 	_ = parallel.Each(context.Background(), len(names), func(i int) { files[i] = surveyFile(tree, names[i]) })
 	files = slices.DeleteFunc(files, func(f surveyed) bool { return f.name == "" })
 	overlays := slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(path.Base(name), "kustomization.") })
-	return &survey{tree, files, overlays}, nil
+	within := map[string][]surveyed{}
+	for _, f := range files {
+		for _, name := range append(above(f.name), f.name) {
+			within[name] = append(within[name], f)
+		}
+	}
+	return &survey{tree, files, within, overlays}, nil
 }
 
 // surveyFile passes over what it cannot read: the render reports that, if Flux would meet the file.
@@ -74,13 +82,10 @@ func surveyFile(tree *source.Tree, name string) surveyed {
 	return f
 }
 
-// kustomizations lists the Flux Kustomizations in the files that keep returns true for.
-func (s *survey) kustomizations(keep func(file string) bool) []*render.Object {
+// kustomizationsOf lists the Flux Kustomizations that a folder holds, or that its kustomization file brings in.
+func (s *survey) kustomizationsOf(dir string) []*render.Object {
 	var found []*render.Object
-	for _, f := range s.files {
-		if !keep(f.name) {
-			continue
-		}
+	for _, f := range slices.Concat(s.within[dir], s.reachedBy(dir, map[string]bool{})) {
 		for _, object := range f.objects {
 			if object.Ref.ID().Is(render.KustomizeGroup, "Kustomization") {
 				found = append(found, object)
@@ -88,10 +93,6 @@ func (s *survey) kustomizations(keep func(file string) bool) []*render.Object {
 		}
 	}
 	return found
-}
-
-func below(dir string) func(string) bool {
-	return func(file string) bool { return source.Within(dir, file) }
 }
 
 // above lists the folders that hold a name, outermost first.

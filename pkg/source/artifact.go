@@ -149,7 +149,8 @@ func Rel(dir, name string) string {
 
 // Within reports whether name is dir or lies below it.
 func Within(dir, name string) bool {
-	return dir == "." || name == dir || strings.HasPrefix(name, dir+"/")
+	rest, found := strings.CutPrefix(name, dir)
+	return dir == "." || found && (rest == "" || rest[0] == '/')
 }
 
 // Resolve joins a path from a Flux spec to the top of an artifact. As in Flux,

@@ -151,6 +151,26 @@ func inventoryLags(owner manifest.Object) bool {
 		cmp.Or(owner.Text("status", "lastAttemptedRevision"), applied) != applied
 }
 
+const saysFilled = "The source omits this field, but Flux fills in an empty value, which resets it."
+
+// typedByFlux reports whether Flux passes the object's manifest through its Go type.
+func (t *trial) typedByFlux() bool {
+	return !t.top.custom && !slices.Contains([]string{"Role", "ClusterRole", "CustomResourceDefinition", "APIService"}, t.id.Kind)
+}
+
+// filledByFlux reports whether Flux applies an optional field that the source omits, because the Go type cannot leave it out.
+func (t *trial) filledByFlux(p path) bool {
+	always := map[string][]string{
+		"Service": {"targetPort"}, "NetworkPolicy": {"podSelector"}, "StatefulSet": {"start"}, "EndpointSlice": {"endpoints", "ports"},
+	}
+	listed := slices.Contains(always[t.id.Kind], p.key(0)) || p.key(1) == "grpc" && p.key(0) == "service"
+	if !listed || !t.typedByFlux() || slices.Contains([]string{"labels", "annotations"}, p.key(1)) {
+		return false
+	}
+	_, around := p[:len(p)-1].in(t.declared.object)
+	return around && !t.declared.has(p)
+}
+
 // comparedByFlux reports whether Flux looks at a field when it checks for drift.
 func comparedByFlux(p path) bool {
 	return p.isLabelOrAnnotation() || !p.under("metadata") && !p.under("status")

@@ -111,7 +111,8 @@ func (h *helm) written(fields []field) []Result {
 		why := uncorrected
 		// Drift is found by a server-side dry run, however the release was applied.
 		unit := f.path.serverUnit()
-		if why == "" && (h.covering(ignored, f) > 0 || !comparedByFlux(f.path) || h.omitted(unit)) {
+		filled := h.filledByFlux(unit)
+		if why == "" && (h.covering(ignored, f) > 0 || !comparedByFlux(f.path) || !filled && h.omitted(unit)) {
 			why = "Drift detection ignores this field, but upgrades do not."
 		}
 		switch {
@@ -121,6 +122,8 @@ func (h *helm) written(fields []field) []Result {
 			results[i] = blocks(h.refusal("Upgrades fail until the chart matches."), h.nextUpgrade())
 		case why == "" && h.claim(f, unit) == differs:
 			results[i] = h.hold.delay(h.saysDeclared(f, unit)+" Drift detection is on.", h.nextReconcile())
+		case why == "" && filled:
+			results[i] = h.hold.delay(saysFilled+" Drift detection is on.", h.nextReconcile())
 		default:
 			results[i] = h.upgraded(f, why)
 		}
@@ -134,7 +137,7 @@ func (h *helm) omitted(p path) bool {
 	_, stored := p.in(h.Before)
 	declared, _ := p.in(h.declared.object)
 	empty := []any{nil, false, int64(0), "", []any{}, map[string]any{}}
-	return !h.top.custom && !stored && slices.ContainsFunc(empty, func(value any) bool { return equal(value, declared) })
+	return h.typedByFlux() && !stored && slices.ContainsFunc(empty, func(value any) bool { return equal(value, declared) })
 }
 
 // reinstalls reports whether helm-controller would remediate an unfinished install.

@@ -137,6 +137,9 @@ func (k *kustomization) field(f field, ignored int) Result {
 }
 
 func (k *kustomization) undeclared(f field) Result {
+	if k.filledByFlux(f.path.serverUnit()) {
+		return k.hold.delay(saysFilled, k.nextReconcile())
+	}
 	manager := k.takesOver(f)
 	if manager == "" {
 		return stays(k.saysUndeclared() + ", so Flux leaves it alone.")

@@ -88,6 +88,8 @@ func TestGuardPredicts(t *testing.T) {
 		restarted   = "Deployment worker spec.template.metadata.annotations"
 		fillNull    = `patch deployment worker -p {"spec":{"template":{"spec":{"nodeSelector":{"zone":"a"}}}}}`
 		null        = "Deployment worker spec.template.spec.nodeSelector"
+		setTarget   = `patch service web --field-manager=dashboard -p {"spec":{"ports":[{"port":80,"targetPort":81}]}}`
+		target      = "Service web spec.ports[0].targetPort"
 		addSelector = `patch deployment web --field-manager=dashboard -p {"spec":{"template":{"spec":{"nodeSelector":{"zone":"a"}}}}}`
 	)
 	for name, c := range map[string]guardedWrite{
@@ -118,6 +120,9 @@ func TestGuardPredicts(t *testing.T) {
 		"drift, zero":                {drift, `patch deployment worker -p {"spec":{"minReadySeconds":5}}`, "Deployment worker spec.minReadySeconds", guard.UndoneLater},
 		"helm, null applied whole":   {"helm ", fillNull, null, guard.BlocksOwner},
 		"null that Flux drops":       {flux, fillNull + " --field-manager=dashboard", null, guard.Stays},
+		"drift, filled in":           {drift, setTarget, target, guard.Undone},
+		"filled in":                  {flux, setTarget, target, guard.Undone},
+		"helm, not filled in":        {"helm ", setTarget, target, guard.Stays},
 		"drift, delete":              {drift, "delete configmap settings", mode, guard.Undone},
 		"no drift detection":         {"HelmRelease ", setMode, mode, guard.UndoneLater},
 		"release blocked":            {"HelmRelease ", fromField, env, guard.BlocksOwner},

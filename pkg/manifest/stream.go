@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"sync"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -52,12 +53,26 @@ func Split(file string, r io.Reader) iter.Seq2[Chunk, error] {
 	}
 }
 
+// cutBuffer is used again, as it is larger than most files.
+type cutBuffer struct {
+	lines bufio.Reader
+	text  []byte
+}
+
+var cutBuffers = sync.Pool{New: func() any { return new(cutBuffer) }}
+
 // cutDocuments ends with the first document that is larger than [MaxDocumentBytes], of which it yields the start.
 func cutDocuments(file string, r io.Reader) iter.Seq2[Chunk, error] {
 	return func(yield func(Chunk, error) bool) {
-		lines := bufio.NewReader(r)
+		buffers := cutBuffers.Get().(*cutBuffer)
+		lines, text := &buffers.lines, buffers.text[:0]
+		lines.Reset(r)
+		defer func() {
+			lines.Reset(nil)
+			buffers.text = text
+			cutBuffers.Put(buffers)
+		}()
 		chunk, count := Chunk{File: file}, 0
-		var text []byte
 		emit := func() bool {
 			chunk.Data = bytes.Clone(text)
 			return yield(chunk, nil)

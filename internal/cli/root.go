@@ -33,11 +33,7 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) 
 
 // Main runs the command line, args[0] included, and returns the exit code.
 func Main(args []string) int {
-	if len(args) > 1 && args[1] == "webhook" {
-		paceCollector(leastWebhookLimit)
-	} else {
-		paceCollector(leastMemoryLimit)
-	}
+	paceCollector(args)
 	// Kubernetes' libraries log remarks that are meant for a server's operator.
 	klog.SetLogger(logr.Discard())
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/render"
 )
@@ -110,16 +112,17 @@ func nameOf(text mapping, key string) string {
 	return key
 }
 
-// isCredential goes by a value's name, and leaves out those that only refer to a Secret.
+// isCredential goes by a value's name, and leaves out those that only name a Secret.
 func isCredential(name, value string) bool {
-	return value != "" && !strings.HasPrefix(value, "${") && credentialName().MatchString(name) && !referenceName().MatchString(name)
+	return value != "" && !strings.HasPrefix(value, "${") && credentialName().MatchString(name) &&
+		(!referenceName().MatchString(name) || len(validation.IsDNS1123Subdomain(value)) > 0)
 }
 
 var (
 	credentialName = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)(pass(word|wd|phrase)?|pwd|secret|token|credentials?|(api|private|access|secret)[-_]?key|key-data)$`)
 	})
-	referenceName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^existing|pull[-_]?secret$`) })
+	referenceName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(^existing.*|pull[-_]?)secret$`) })
 	secretInText  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`kind"?:\s*["']?Secret\b`) })
 	dataInText    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(data|stringData)"?:|/(data|stringData)\b`) })
 )

@@ -57,6 +57,7 @@ func TestValuesHidesWhatMayReachASecret(t *testing.T) {
 		"no values":     {"{target: {kind: Secret|ConfigMap}, patch: 'metadata: {labels: {keep: always}}'}", "always"},
 		"another kind":  {"{target: {kind: ConfigMap}, patch: 'data: {size: large}'}", "large"},
 		"Helm values":   {"spec: {values: {auth: {password: hunter2, existingSecret: login}}}", "login"},
+		"no reference":  {`spec: {values: {existingPassword: hunter2, pullSecret: '{"auth": "hunter2"}', imagePullSecret: login}}`, "login"},
 		"only digits":   {"spec: {values: {password: 20240229, createSecret: true}}", "map[createSecret:true password:***]"},
 		"name in value": {"spec: {values: {env: [{name: API_TOKEN, value: hunter2}]}}", "API_TOKEN"},
 		"variable":      {"postBuild: {substitute: {db_password: hunter2, api_token: '${token}'}}", "${token}"},

@@ -127,6 +127,15 @@ func TestUncheckedKindCountsForEachTemplate(t *testing.T) {
 	contains(t, c.get(t, "/api/findings?cluster=dev&template=postgres"), "Widget")
 }
 
+func TestWhatGitIgnoresIsMissing(t *testing.T) {
+	c := serveFiles(t, testenv.Files{
+		".gitignore": "local.yaml", "clusters/a/kustomization.yaml": "resources: [local.yaml, source.yaml]",
+		"clusters/a/local.yaml":  "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: default}}",
+		"clusters/a/source.yaml": "{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: a, namespace: default}}",
+	})
+	contains(t, c.get(t, "/api/findings?severity=error"), "local.yaml is ignored by Git")
+}
+
 func TestSilencedFindingsFollowTheSettings(t *testing.T) {
 	c := serveFiles(t, testenv.ReadFiles(t, "../../examples/fleet"))
 	c.replace(t, "templates/web/app/deployment.yaml", "replicas: ${replicas}", "replicas: many")

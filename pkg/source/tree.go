@@ -81,9 +81,14 @@ func Dir(dir string) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	tree := New(root.FS())
+	return OnDisk(dir, root.FS()), nil
+}
+
+// OnDisk is like [Dir] for a folder that is read through the given file system.
+func OnDisk(dir string, fsys fs.FS) *Tree {
+	tree := New(fsys)
 	tree.gitIgnored = sync.OnceValue(func() map[string]bool { return listGitIgnored(dir) })
-	return tree, nil
+	return tree
 }
 
 // List returns a folder's entries in lexical order. Callers must not change them.

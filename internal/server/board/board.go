@@ -74,7 +74,7 @@ func Open(dir string, opts fleet.Options, losses plan.Options) (*Board, error) {
 func (b *Board) read(last *reading) *reading {
 	r := &reading{number: last.number + 1, files: watch(b.dir), results: map[string]*result{}}
 	r.cache.Limit = keptRenders
-	r.tree = source.New(r.files)
+	r.tree = source.OnDisk(b.dir, r.files)
 	s, err := settings.Load(r.tree)
 	r.silence = s.Silence
 	switch {

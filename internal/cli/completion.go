@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/keelson/keelson/internal/diagram"
 	"github.com/keelson/keelson/internal/report"
@@ -157,9 +156,8 @@ func gitRevisions(cmd *cobra.Command, args []string) []string {
 }
 
 func kubeContexts(cmd *cobra.Command, _ []string) (names []string) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath, _ = cmd.Flags().GetString("kubeconfig")
-	config, err := rules.Load()
+	file, _ := cmd.Flags().GetString("kubeconfig")
+	config, err := kubeconfigLoader(file, "").RawConfig()
 	if err != nil {
 		return nil
 	}

@@ -4,14 +4,12 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/keelson/keelson/pkg/schema/live"
 )
 
 func newCRDs() *cobra.Command {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	var overrides clientcmd.ConfigOverrides
+	var kubeconfig, context string
 	var timeout time.Duration
 	cmd := &cobra.Command{
 		Use:   "crds",
@@ -21,7 +19,7 @@ func newCRDs() *cobra.Command {
   keelson validate --crds crds.yaml deploy/`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &overrides).ClientConfig()
+			config, err := clientConfig(kubeconfigLoader(kubeconfig, context))
 			if err != nil {
 				return err
 			}
@@ -33,8 +31,8 @@ func newCRDs() *cobra.Command {
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&rules.ExplicitPath, "kubeconfig", "", "`path` of the kubeconfig file (default: as for kubectl)")
-	cmd.Flags().StringVar(&overrides.CurrentContext, "context", "", "`name` of the kubeconfig context")
+	cmd.Flags().StringVar(&kubeconfig, "kubeconfig", "", "`path` of the kubeconfig file (default: as for kubectl)")
+	cmd.Flags().StringVar(&context, "context", "", "`name` of the kubeconfig context")
 	cmd.Flags().DurationVar(&timeout, "request-timeout", time.Minute, "how long to wait for each answer")
 	return cmd
 }

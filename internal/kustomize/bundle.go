@@ -87,7 +87,7 @@ func collect(artifact *source.Artifact, spec Spec) *Bundle {
 func (b *Bundle) openTop(dir string, at place) *layer {
 	l := &layer{dir: dir}
 	l.APIVersion, l.Kind = types.KustomizationVersion, types.KustomizationKind
-	if len(kustomizationFiles(b.artifact, dir)) == 0 {
+	if len(source.KustomizationFiles(b.artifact, dir)) == 0 {
 		l.generated, l.file = true, path.Join(dir, konfig.DefaultKustomizationFileName())
 		if l.Resources = scan(b.artifact, dir, dir); len(l.Resources) == 0 {
 			l.Namespace = "_placeholder" // kustomize refuses a file that says nothing
@@ -105,7 +105,7 @@ func (b *Bundle) openTop(dir string, at place) *layer {
 
 // open finds a layer's kustomization file and decodes it.
 func (b *Bundle) open(l *layer, at place, decode func([]byte) error) bool {
-	files := kustomizationFiles(b.artifact, l.dir)
+	files := source.KustomizationFiles(b.artifact, l.dir)
 	switch {
 	case len(files) == 0:
 		b.fail(MissingPath, at, "folder "+l.dir+" has no kustomization.yaml", "add one, or list the folder's files instead")

@@ -4,7 +4,6 @@ import (
 	"path"
 	"slices"
 
-	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/keelson/keelson/pkg/manifest"
@@ -70,24 +69,13 @@ const (
 	otherTransforms = "" // namespace, labels, images and the like, as one step
 )
 
-// kustomizationFiles lists those of the recognised names that a folder has, in order of precedence.
-func kustomizationFiles(artifact *source.Artifact, dir string) []string {
-	var found []string
-	for _, name := range konfig.RecognizedKustomizationFileNames() {
-		if file := path.Join(dir, name); artifact.Kind(file) == source.File {
-			found = append(found, file)
-		}
-	}
-	return found
-}
-
 // scan lists what Flux puts in the kustomization file of a folder that has none.
 func scan(artifact *source.Artifact, base, dir string) []string {
 	var entries []string
 	for _, e := range artifact.List(dir) {
 		name := path.Join(dir, e.Name)
 		switch {
-		case e.Kind == source.Folder && !artifact.IsForeign(name) && len(kustomizationFiles(artifact, name)) == 0:
+		case e.Kind == source.Folder && !artifact.IsForeign(name) && len(source.KustomizationFiles(artifact, name)) == 0:
 			entries = append(entries, scan(artifact, base, name)...)
 		case e.Kind == source.Folder || slices.Contains([]string{".yaml", ".yml"}, path.Ext(name)):
 			entries = append(entries, "./"+source.Rel(base, name))

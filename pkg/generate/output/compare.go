@@ -118,8 +118,8 @@ func (f *folder) checkNeighbours(now *generate.Result) error {
 	if f.earlier == nil && f.tree.Kind(FileName) != source.Missing {
 		f.report(finding.Error, Conflict, manifest.Position{File: f.label(FileName)}, "move it away, or restore its first line", "keelson did not write this, and will not replace it")
 	}
-	if index := kustomizationIn(f.tree, "."); index != "" && !Reaches(f.tree, ".", FileName) {
-		f.report(finding.Warning, Conflict, manifest.Position{File: f.label(index)}, "list it under resources, or remove this file", "Flux applies only what this file lists, and "+FileName+" is not among it")
+	if indexes := source.KustomizationFiles(f.tree, "."); len(indexes) > 0 && !Reaches(f.tree, ".", FileName) {
+		f.report(finding.Warning, Conflict, manifest.Position{File: f.label(indexes[0])}, "list it under resources, or remove this file", "Flux applies only what this file lists, and "+FileName+" is not among it")
 	}
 	files, err := Files(f.tree, ".", ".")
 	if files = slices.DeleteFunc(files, func(file string) bool { return file == FileName }); err != nil || len(files) == 0 {

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"sigs.k8s.io/kustomize/api/konfig"
-
 	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/source"
 )
@@ -17,24 +15,14 @@ func Reaches(tree *source.Tree, dir, file string) bool {
 	if dir == file {
 		return tree.Kind(file) == source.File
 	}
-	index := kustomizationIn(tree, dir)
-	if index == "" {
+	indexes := source.KustomizationFiles(tree, dir)
+	if len(indexes) == 0 {
 		next, _, _ := strings.Cut(source.Rel(dir, file), "/")
 		return Reaches(tree, path.Join(dir, next), file)
 	}
-	docs, err := tree.Documents(index)
+	docs, err := tree.Documents(indexes[0])
 	return err != nil || len(docs) != 1 || slices.ContainsFunc(docs[0].Field("resources").Items(), func(item manifest.Document) bool {
 		listed := path.Join(dir, item.Text())
 		return listed != dir && source.Within(dir, listed) && source.Within(listed, file) && (tree.Kind(listed) != source.Folder || Reaches(tree, listed, file))
 	})
-}
-
-// kustomizationIn names a folder's kustomization file, if it has one.
-func kustomizationIn(tree *source.Tree, dir string) string {
-	for _, name := range konfig.RecognizedKustomizationFileNames() {
-		if name = path.Join(dir, name); tree.Kind(name) == source.File {
-			return name
-		}
-	}
-	return ""
 }

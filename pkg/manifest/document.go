@@ -5,9 +5,12 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"iter"
 	"slices"
 
 	"go.yaml.in/yaml/v4"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Document is one parsed YAML or JSON document, or a part of one, with its positions.
@@ -18,39 +21,60 @@ type Document struct {
 
 // Parse reads every document of a file and leaves out the empty ones. On an
 // error, which is an [*Error], it also returns the documents that came before.
-// It refuses a file with a document past [MaxDocumentBytes] or [MaxEntries].
+// It refuses a file that is past a limit, as [CheckLimits] does.
 func Parse(file string, data []byte) ([]Document, error) {
-	if len(data) > MaxEntries {
-		for chunk := range cutDocuments(file, bytes.NewReader(data)) { // reading memory does not fail
-			if err := chunk.checkLimits(); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return parse(file, data)
-}
-
-func parse(file string, data []byte) ([]Document, error) {
-	loader, err := yaml.NewLoader(bytes.NewReader(jsonAsYAML(data)))
-	if err != nil {
+	data = fromUTF16(data)
+	if err := checkDocuments(file, data); err != nil {
 		return nil, err
 	}
-	var docs []Document
-	for {
-		var node yaml.Node
-		if err := loader.Load(&node); errors.Is(err, io.EOF) {
-			return docs, nil
-		} else if err != nil {
-			return docs, syntaxError(file, data, err)
+	return parse(file, data, &meter{file: file})
+}
+
+// parse measures the documents if it is given a meter.
+func parse(file string, data []byte, m *meter) (docs []Document, _ error) {
+	for root, err := range roots(file, data) {
+		if err == nil && m != nil {
+			err = m.add(root, 0)
 		}
-		root := &node
-		if root.Kind == yaml.DocumentNode && len(root.Content) > 0 {
-			root = root.Content[0]
+		if err != nil {
+			return docs, err
 		}
 		if doc := (Document{File: file, Root: root}); !doc.IsNull() {
 			docs = append(docs, doc)
 		}
 	}
+	return docs, nil
+}
+
+// roots parses one document at a time, and ends after an error.
+func roots(file string, data []byte) iter.Seq2[*yaml.Node, error] {
+	return func(yield func(*yaml.Node, error) bool) {
+		loader, err := yaml.NewLoader(bytes.NewReader(jsonAsYAML(data)))
+		for err == nil {
+			root := new(yaml.Node)
+			if err = loader.Load(root); err != nil {
+				break
+			}
+			if root.Kind == yaml.DocumentNode && len(root.Content) > 0 {
+				root = root.Content[0]
+			}
+			if !yield(root, nil) {
+				return
+			}
+		}
+		if !errors.Is(err, io.EOF) {
+			yield(nil, syntaxError(file, data, err))
+		}
+	}
+}
+
+// fromUTF16 converts a text that starts with the byte order mark of UTF-16, so that its punctuation can be counted.
+func fromUTF16(data []byte) []byte {
+	if !bytes.HasPrefix(data, []byte("\xff\xfe")) && !bytes.HasPrefix(data, []byte("\xfe\xff")) {
+		return data
+	}
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // it replaces what it cannot decode
+	return text
 }
 
 func syntaxError(file string, data []byte, err error) *Error {

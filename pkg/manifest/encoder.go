@@ -56,7 +56,7 @@ func (e *Encoder) block(buf []byte, value any, indent int) []byte {
 	}
 	slices.Sort(keys)
 	for i, key := range keys {
-		buf = append(append(pad(buf, min(i, 1)*indent), e.key(key)...), ':')
+		buf = e.key(pad(buf, min(i, 1)*indent), key, indent)
 		if item := fields[key]; isBlock(item) {
 			below := indent + 2
 			if _, isList := item.([]any); isList && e.layout == FlushLists {
@@ -83,11 +83,20 @@ func pad(buf []byte, n int) []byte {
 	return buf
 }
 
-func (e *Encoder) key(key string) string {
-	if spelling := e.spell(key); !strings.Contains(spelling, "\n") {
-		return spelling
+// maxImplicitKey is how far YAML lets a colon stand from the start of its key.
+const maxImplicitKey = 1024
+
+// key appends a key and its colon. A long one takes the explicit form, "? key", with the colon on the next line.
+func (e *Encoder) key(buf []byte, key string, indent int) []byte {
+	spelling := e.spell(key)
+	if key == "<<" || strings.Contains(spelling, "\n") {
+		spelling = strconv.Quote(key)
 	}
-	return strconv.Quote(key)
+	if len(spelling) < maxImplicitKey {
+		return append(append(buf, spelling...), ':')
+	}
+	buf = append(append(append(buf, "? "...), spelling...), '\n')
+	return append(pad(buf, indent), ':')
 }
 
 // scalar appends a space, a value that is no block, and the end of the line.

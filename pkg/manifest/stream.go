@@ -4,20 +4,11 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"iter"
 	"sync"
 
 	"go.yaml.in/yaml/v4"
-)
-
-// Limits on the text of one document.
-const (
-	// MaxDocumentBytes is its size.
-	MaxDocumentBytes = 32 << 20
-	// MaxEntries is the number of its keys and list items, estimated from its punctuation.
-	MaxEntries = 600_000
 )
 
 // Chunk is the text of one document of a stream, not yet parsed.
@@ -111,28 +102,9 @@ func startsDocument(line, before []byte) bool {
 	return bytes.HasPrefix(before, []byte("{")) && bytes.HasSuffix(before, []byte("}"))
 }
 
-// checkLimits runs before the parser, whose tree takes up to a hundred times the text's size.
-func (c Chunk) checkLimits() error {
-	if len(c.Data) <= MaxEntries {
-		return nil
-	}
-	entries := 0
-	for _, mark := range []string{",", "[", "{", ": ", ":\t", ":\r", ":\n", "- ", "-\t", "-\r", "-\n", "? ", "?\t", "?\r", "?\n"} {
-		entries += bytes.Count(c.Data, []byte(mark))
-	}
-	at := Position{c.File, c.Line + 1, 1}
-	switch {
-	case len(c.Data) > MaxDocumentBytes:
-		return &Error{at, fmt.Sprintf("the document is larger than %d MiB; if it is a List, give its items as separate documents", MaxDocumentBytes>>20)}
-	case entries > MaxEntries:
-		return &Error{at, fmt.Sprintf("the document has more than %d keys and items; if it is a List, give its items as separate documents", MaxEntries)}
-	}
-	return nil
-}
-
 // Parse is like the function [Parse], with positions in the whole stream.
 func (c Chunk) Parse() ([]Document, error) {
-	docs, err := parse(c.File, c.Data)
+	docs, err := parse(c.File, c.Data, nil)
 	if c.Line == 0 {
 		return docs, err
 	}

@@ -8,19 +8,8 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// Limits on one document, far above what an API server stores (about 1.5 MiB).
-const (
-	// MaxDepth is how deeply mappings and lists may nest.
-	MaxDepth = 500
-	// MaxAliasBytes is how much data aliases may add.
-	MaxAliasBytes = 32 << 20
-)
-
 // maxRepeats is how many repeated keys of one document are reported.
 const maxRepeats = 100
-
-// nodeBytes is what one more value costs in memory, roughly.
-const nodeBytes = 32
 
 // Value reads the document as JSON data. A whole float becomes an integer, as
 // it does on its way through JSON. The error is an [*Error].
@@ -62,7 +51,7 @@ type reader struct {
 }
 
 func (r *reader) fail(node *yaml.Node, format string, args ...any) error {
-	return &Error{Position{r.file, node.Line, node.Column}, fmt.Sprintf(format, args...)}
+	return errorAt(r.file, node, format, args...)
 }
 
 func (r *reader) value(node *yaml.Node, depth int) (any, error) {

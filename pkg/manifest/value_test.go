@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
 
+	"github.com/keelson/keelson/internal/testenv/property"
 	"github.com/keelson/keelson/pkg/manifest"
 )
 
@@ -43,7 +44,7 @@ func TestKubectlReadingAgreesWithKubectl(t *testing.T) {
 	} {
 		agreesWithKubectl(t, text)
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		agreesWithKubectl(t, "a: "+rapid.StringMatching(`[-+]?[0-9.][0-9_.exob]{0,6}`).Draw(t, "scalar"))
 	})
 }

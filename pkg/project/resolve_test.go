@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/keelson/keelson/internal/testenv/property"
 	"github.com/keelson/keelson/pkg/project"
 )
 
@@ -62,7 +63,7 @@ func TestDependenciesAreChecked(t *testing.T) {
 }
 
 func TestOrderFollowsDependencies(t *testing.T) {
-	rapid.Check(t, func(r *rapid.T) {
+	property.Check(t, func(r *rapid.T) {
 		n := rapid.IntRange(1, 8).Draw(r, "kustomizations")
 		kustomizations := make([]string, n)
 		for i := range n {

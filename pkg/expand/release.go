@@ -68,10 +68,7 @@ func (r *release) dependsOnVariable(field manifest.Path) {
 type renders struct{ actual, unknownVaried, secretsVaried *helm.Output }
 
 func (r *release) render(ctx context.Context, chart *helm.Chart, v values) {
-	input := helm.Release{
-		Object: r.owner.Data, Chart: chart, Values: v.merged,
-		Kubernetes: r.view.Root().Kubernetes, APIs: r, BeforeFlux29: r.view.Flux() < 9,
-	}
+	input := r.input(chart, &v)
 	out := renders{actual: r.helm.Render(ctx, input)}
 	problems := out.actual.Problems
 	input.SkipSchema = true

@@ -90,28 +90,6 @@ func selectProviders(view *render.View, owner *render.Owner, h *hidden) ([]manif
 	return selected, err
 }
 
-// copied fills a ConfigMap or a Secret from the one that its annotation names. If Git lacks that, its data is unknown.
-func copied(view *render.View, owner *render.Owner, content *render.Content, from string) *render.Content {
-	namespace, name, _ := strings.Cut(from, "/")
-	original := view.Get(manifest.ID{Kind: content.Ref.Kind, Namespace: namespace, Name: name})
-	if original == nil {
-		content.Unknown = append(content.Unknown, manifest.Keys("data"))
-		return content
-	}
-	data := content.Data
-	for _, section := range []string{"data", "stringData", "binaryData", "type"} {
-		if value := original.Data[section]; value != nil {
-			data = data.With(value, section)
-		}
-	}
-	filled := render.NewContent(data)
-	filled.Unknown, filled.Sensitive = slices.Concat(content.Unknown, original.Unknown), slices.Concat(content.Sensitive, original.Sensitive)
-	if len(original.Sensitive) > 0 && original.Owner != nil {
-		owner.Secrets = append(owner.Secrets, original.Owner.Secrets...)
-	}
-	return filled
-}
-
 // locateInText follows a field's keys down the lines of a resourcesTemplate, from the line with the object's kind.
 func locateInText(owner *render.Owner, o resourceset.Object, field manifest.Path) render.Site {
 	value, _ := o.Template.In(owner.Data)

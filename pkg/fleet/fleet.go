@@ -10,7 +10,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/keelson/keelson/internal/mask"
 	"github.com/keelson/keelson/internal/parallel"
 	"github.com/keelson/keelson/pkg/expand"
 	"github.com/keelson/keelson/pkg/finding"
@@ -151,20 +150,6 @@ type Rendered struct {
 // Findings returns what went wrong, or was left out, up to and in rendering.
 func (r *Rendered) Findings() []finding.Finding {
 	return r.Attribute(slices.Concat(r.Start.Before, r.Start.unrepeated(r.Cluster.Findings())))
-}
-
-// Attribute names the cluster in findings, and takes Secrets' values out of them.
-func (r *Rendered) Attribute(findings []finding.Finding) []finding.Finding {
-	if len(findings) == 0 {
-		return findings
-	}
-	clusters, hide := []string{r.Name}, mask.For(r.Cluster).Text
-	for i := range findings {
-		f := &findings[i]
-		f.Clusters, f.Message, f.Hint, f.Field = clusters, hide(f.Message), hide(f.Hint), hide(f.Field)
-		f.Object.Name, f.Object.Namespace = hide(f.Object.Name), hide(f.Object.Namespace)
-	}
-	return findings
 }
 
 // Render renders one cluster of the fleet.

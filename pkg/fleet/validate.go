@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -120,18 +119,6 @@ func (c *inspection) onlyInEmbedded(object *render.Object, p validate.Problem) b
 	kind, _ := value.(string)
 	return id.Group == "notification.toolkit.fluxcd.io" && strings.HasSuffix(p.Path.String(), "].kind") &&
 		slices.Contains([]string{"FluxInstance", "ResourceSet", "ResourceSetInputProvider"}, kind)
-}
-
-// Report makes a finding of a problem of a rendered object, at the place where the field is written.
-func Report(object *render.Object, p validate.Problem) finding.Finding {
-	f := object.Finding(p.Severity, p.Code, p.Path, p.Message)
-	f.Hint = p.Hint
-	if p.AtKey() {
-		f.Position, f.SetAt = cmp.Or(object.Locate(p.Path).Key, f.Position), manifest.Position{}
-	} else if _, written := p.Path.In(object.Data); written && p.Code != validate.WrongType && object.IsSensitive(p.Path) {
-		return object.Finding(p.Severity, p.Code, p.Path, "the API server objects to this field; the reason is not shown, because it holds a value from a Secret")
-	}
-	return f
 }
 
 // knownProblems leaves out what the server would say only of a stand-in for an unknown value.

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/keelson/keelson/internal/mask"
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/fleet"
 	"github.com/keelson/keelson/pkg/render"
@@ -19,8 +18,8 @@ type comparison struct {
 	base, head         side
 	baseCRDs, headCRDs definitions
 	// live gives an object of the base with only the marks that are sure to be in the cluster.
-	live   func(*render.Object) *render.Object
-	masker *mask.Masker
+	live func(*render.Object) *render.Object
+	redaction
 	// abandoned says why the head has nothing for the cluster, if so.
 	abandoned string
 
@@ -80,11 +79,7 @@ func compare(ctx context.Context, revisions *fleet.Revisions, pair fleet.Pair, o
 	}
 	c.describe()
 	c.introduced(ctx)
-	for _, s := range []side{c.base, c.head} {
-		if s.Rendered != nil {
-			c.findings = s.Attribute(c.findings)
-		}
-	}
+	c.redactFindings()
 	return c, ctx.Err()
 }
 
@@ -103,18 +98,12 @@ func renderIf(ctx context.Context, f *fleet.Fleet, cluster *fleet.Cluster, linge
 
 func newComparison(f *fleet.Fleet, base, head *fleet.Rendered, opts Options) *comparison {
 	c := &comparison{
-		fleet: f, opts: opts, fates: map[*render.Object]*fate{}, risks: map[*render.Object]*fate{},
+		fleet: f, opts: opts, redaction: newRedaction(base, head),
+		fates: map[*render.Object]*fate{}, risks: map[*render.Object]*fate{},
 		unseen: map[*render.Owner]bool{}, marked: map[*render.Owner][]string{},
 		baseCRDs: newDefinitions(f, base), headCRDs: newDefinitions(f, head),
 	}
 	c.base, c.head = newSide(base, c.key), newSide(head, c.key)
-	var clusters []*render.Cluster
-	for _, r := range []*fleet.Rendered{base, head} {
-		if r != nil {
-			clusters = append(clusters, r.Cluster)
-		}
-	}
-	c.masker = mask.For(clusters...)
 	return c
 }
 

@@ -82,15 +82,13 @@ func (c *comparison) describeFate(object *render.Object, f *fate) {
 
 // add records a change to an object.
 func (c *comparison) add(change Change, object *render.Object) {
-	hide := c.masker.Text
-	change.Object, change.Reason = object.Ref, hide(change.Reason)
-	change.Object.Name, change.Object.Namespace = hide(object.Ref.Name), hide(object.Ref.Namespace)
+	change.Object = object.Ref
 	if owner := object.Owner; owner != nil {
-		change.Object.Namespace = hide(c.key(object).id.Namespace)
+		change.Object.Namespace = c.key(object).id.Namespace
 		change.Owner = cmp.Or(change.Owner, owner.Ref)
 		if isSuspended(owner) && change.Action != Keep && change.Action != Unknown && c.head.owners[ownerKey(owner)] == owner {
 			change.Reason = strings.TrimPrefix(change.Reason+"; once "+owner.ID().String()+" is resumed", "; ")
 		}
 	}
-	c.changes = append(c.changes, change)
+	c.changes = append(c.changes, c.redactChange(change))
 }

@@ -124,23 +124,6 @@ func (c *comparison) describeHidden(object *render.Object) {
 	c.findings = append(c.findings, f)
 }
 
-// doubtSource warns if the source that stands for the repository is pointed elsewhere.
-// Flux then applies files other than the head's. A project's own tag is taken to name the head.
-func (c *comparison) doubtSource(earlier, object *render.Object) {
-	if object.Ref.ID() != c.head.Start.Source || c.head.Start.Generated != nil {
-		return
-	}
-	for _, key := range []string{"url", "ref"} {
-		if !reflect.DeepEqual(earlier.Data.Get("spec", key), object.Data.Get("spec", key)) {
-			reason := "the " + key + " of " + object.Ref.String() + " changes, so Flux goes on to files that this plan has not read"
-			c.add(Change{Action: Unknown, Reason: reason}, c.head.all[0].Object)
-			f := object.Finding(finding.Warning, UnknownChanges, specField.Key(key), reason)
-			f.Hint, f.Unchecked = "plan that revision too, with --head", 1
-			c.findings = append(c.findings, f)
-		}
-	}
-}
-
 // doubtUpdate warns of an update that the server takes or refuses by what only the live object shows.
 func (c *comparison) doubtUpdate(earlier, object *render.Object) {
 	warn := func(field manifest.Path, message, hint string) {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/keelson/keelson/internal/dropin"
 	"github.com/keelson/keelson/internal/terminal"
+	"github.com/keelson/keelson/internal/worker"
 )
 
 // exitCode ends the program with that code and no further message.
@@ -34,6 +35,7 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) 
 // Main runs the command line, args[0] included, and returns the exit code.
 func Main(args []string) int {
 	paceCollector(args)
+	defer worker.StopIdle()
 	// Kubernetes' libraries log remarks that are meant for a server's operator.
 	klog.SetLogger(logr.Discard())
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -12,8 +12,8 @@ import (
 
 // comparison is one cluster's way from base to head.
 type comparison struct {
-	fleet *fleet.Fleet
-	opts  Options
+	revisions *fleet.Revisions
+	opts      Options
 
 	base, head         side
 	baseCRDs, headCRDs definitions
@@ -39,7 +39,7 @@ type comparison struct {
 const maxRounds = 5
 
 func compare(ctx context.Context, revisions *fleet.Revisions, pair fleet.Pair, opts Options) (*comparison, error) {
-	f, folder, abandoned := revisions.Head, bootstrapOf(revisions, pair), "the cluster leaves the project"
+	folder, abandoned := bootstrapOf(revisions, pair), "the cluster leaves the project"
 	switch why := folder.abandoned(); {
 	case why != "":
 		pair.Head, abandoned = nil, why
@@ -48,18 +48,22 @@ func compare(ctx context.Context, revisions *fleet.Revisions, pair fleet.Pair, o
 	case pair.Head == nil:
 		pair.Head = standIn(pair.Base, revisions.Head)
 	}
-	base, err := renderIf(ctx, f, pair.Base, nil)
+	base, err := renderIf(ctx, revisions.Base, pair.Base, func(root *render.Root) { root.Running = true })
 	if err != nil {
 		return nil, err
 	}
 	var c *comparison
 	var lingering []*render.Object
 	for range maxRounds {
-		head, err := renderIf(ctx, f, pair.Head, lingering)
+		head, err := renderIf(ctx, revisions.Head, pair.Head, func(root *render.Root) {
+			if root.Lingering = lingering; base != nil {
+				root.Earlier = base.Cluster
+			}
+		})
 		if err != nil {
 			return nil, err
 		}
-		c = newComparison(f, base, head, opts)
+		c = newComparison(revisions, base, head, opts)
 		c.live, c.abandoned = c.liveMarks(ctx, pair.Base), abandoned
 		c.follow()
 		// A Kustomization that is kept goes on applying, and pruning, from the new revision.
@@ -77,31 +81,32 @@ func compare(ctx context.Context, revisions *fleet.Revisions, pair fleet.Pair, o
 			c.describeBootstrap(folder)
 		}
 	}
+	c.doubtSources(ctx)
 	c.describe()
 	c.introduced(ctx)
 	c.redactFindings()
 	return c, ctx.Err()
 }
 
-func renderIf(ctx context.Context, f *fleet.Fleet, cluster *fleet.Cluster, lingering []*render.Object) (*fleet.Rendered, error) {
+func renderIf(ctx context.Context, f *fleet.Fleet, cluster *fleet.Cluster, adjust func(*render.Root)) (*fleet.Rendered, error) {
 	if cluster == nil {
 		return nil, nil
 	}
 	c := *cluster
 	c.Start = func() fleet.Start {
 		start := cluster.Start()
-		start.Lingering = lingering
+		adjust(&start.Root)
 		return start
 	}
 	return f.Render(ctx, c)
 }
 
-func newComparison(f *fleet.Fleet, base, head *fleet.Rendered, opts Options) *comparison {
+func newComparison(revisions *fleet.Revisions, base, head *fleet.Rendered, opts Options) *comparison {
 	c := &comparison{
-		fleet: f, opts: opts, redaction: newRedaction(base, head),
+		revisions: revisions, opts: opts, redaction: newRedaction(base, head),
 		fates: map[*render.Object]*fate{}, risks: map[*render.Object]*fate{},
 		unseen: map[*render.Owner]bool{}, marked: map[*render.Owner][]string{},
-		baseCRDs: newDefinitions(f, base), headCRDs: newDefinitions(f, head),
+		baseCRDs: newDefinitions(revisions.Base, base), headCRDs: newDefinitions(revisions.Head, head),
 	}
 	c.base, c.head = newSide(base, c.key), newSide(head, c.key)
 	return c
@@ -123,7 +128,7 @@ func (c *comparison) liveMarks(ctx context.Context, base *fleet.Cluster) func(*r
 		return func(object *render.Object) *render.Object { return object }
 	}
 	unmarked := sync.OnceValue(func() side {
-		r, _ := c.fleet.Render(ctx, fleet.WithoutMarks(*base)) // if ctx has ended, the plan is not used
+		r, _ := c.revisions.Base.Render(ctx, fleet.WithoutMarks(*base)) // if ctx has ended, the plan is not used
 		return newSide(r, c.key)
 	})
 	return func(object *render.Object) *render.Object {

@@ -24,7 +24,7 @@ func (c *comparison) introduced(ctx context.Context) {
 				c.baseCRDs.of(k.cluster).Key(k.id.Group, k.id.Kind) != c.headCRDs.of(k.cluster).Key(k.id.Group, k.id.Kind)
 		}
 	}
-	found := c.fleet.CheckSome(ctx, c.head.Rendered, differsIn(c.base))
+	found := c.revisions.Head.CheckSome(ctx, c.head.Rendered, differsIn(c.base))
 	// Lines move, so a finding is known by all but its place in the file.
 	type identity struct {
 		severity       finding.Severity
@@ -43,7 +43,7 @@ func (c *comparison) introduced(ctx context.Context) {
 		}
 	}
 	if len(found) > 0 && c.base.Rendered != nil {
-		for _, f := range c.fleet.CheckSome(ctx, c.base.Rendered, differsIn(c.head)) {
+		for _, f := range c.revisions.Base.CheckSome(ctx, c.base.Rendered, differsIn(c.head)) {
 			// A changed object that has no schema is unchecked now, whatever it was before.
 			old[identify(f)] = f.Code != validate.NoSchema
 		}

@@ -30,7 +30,7 @@ func (c *comparison) followRaces(ctx context.Context, head fleet.Cluster) error 
 		root.Present = append(slices.DeleteFunc(c.base.Objects(), func(o *render.Object) bool { return o.Owner.Target != "" }), c.base.Start.Present...)
 		return fleet.Start{Root: root}
 	}
-	between, err := c.fleet.Render(ctx, head)
+	between, err := c.revisions.Head.Render(ctx, head)
 	if err != nil {
 		return err
 	}
@@ -107,7 +107,7 @@ func (c *comparison) isRefused(ctx context.Context, r *fleet.Rendered, owner *re
 	if slices.ContainsFunc(owner.Objects, func(o *render.Object) bool { return o.Ref.Namespace == "" && namespaced[o.Ref.Kind] }) {
 		return true
 	}
-	found := c.fleet.CheckSome(ctx, r, func(o *render.Object) bool { return o.Owner == owner })
+	found := c.revisions.Head.CheckSome(ctx, r, func(o *render.Object) bool { return o.Owner == owner })
 	return slices.ContainsFunc(found, func(f finding.Finding) bool {
 		// The rest of the cluster is not rendered with it, so what is said across objects does not count.
 		across := slices.Contains([]finding.Code{fleet.MissingDependency, fleet.DependencyCycle, fleet.DuplicateObject, render.LabelsDropped}, f.Code)

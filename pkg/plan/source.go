@@ -1,11 +1,23 @@
 package plan
 
 import (
+	"context"
 	"reflect"
 
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/render"
 )
+
+// doubtSources looks at the source that stands for the repository.
+func (c *comparison) doubtSources(context.Context) {
+	if c.base.Rendered == nil || c.head.Rendered == nil {
+		return
+	}
+	k := key{"", c.head.Start.Source}
+	if earlier, now := c.base.objects[k], c.head.objects[k]; earlier != nil && now != nil {
+		c.doubtSource(earlier[0], now[0])
+	}
+}
 
 // doubtSource warns if the source that stands for the repository is pointed elsewhere.
 // Flux then applies files other than the head's. A project's own tag is taken to name the head.

@@ -41,7 +41,6 @@ func (c *comparison) describeUpdate(earlier, object *render.Object) bool {
 		}
 		c.scaleDownLoss(earlier, object)
 		c.doubtUpdate(earlier, object)
-		c.doubtSource(earlier, object)
 	}
 	if len(change.Fields) == 0 && change.Action == Update {
 		change.Reason = "only values that are encrypted or hidden differ"
@@ -51,7 +50,7 @@ func (c *comparison) describeUpdate(earlier, object *render.Object) bool {
 }
 
 func (c *comparison) updateProblems(earlier, object *render.Object) validate.Problems {
-	problems := c.fleet.UpdateProblems(c.head.Rendered, c.headCRDs.of(object.Owner.Target), earlier, object)
+	problems := c.revisions.Head.UpdateProblems(c.head.Rendered, c.headCRDs.of(object.Owner.Target), earlier, object)
 	return slices.DeleteFunc(slices.Clone(problems), func(p validate.Problem) bool { return p.Severity != finding.Error })
 }
 

@@ -84,7 +84,7 @@ type task struct {
 }
 
 func (p *pass) run(ctx context.Context) error {
-	p.now = &Cluster{Name: p.root.Name, index: newIndex(), present: p.earlier.present}
+	p.now = &Cluster{Name: p.root.Name, index: newIndex(), present: p.earlier.present, owners: map[objectKey]*Owner{}, supplied: p.renderer.opts.Variables}
 	pending := []*task{p.renderRoot(ctx)}
 	for _, object := range p.root.Lingering {
 		pending = append(pending, &task{object: object})
@@ -144,6 +144,7 @@ func (p *pass) record(t *task) []*task {
 		owner.Objects = nil
 	}
 	p.now.Owners, p.views = append(p.now.Owners, owner), append(p.views, t.view)
+	p.now.owners[objectKey{owner.Home, owner.ID()}] = owner
 	var declared []*task
 	for _, object := range owner.Objects {
 		id := object.Ref.ID()

@@ -3,8 +3,11 @@ package render
 // Flux returns the version of Flux that the cluster runs.
 func (v *View) Flux() FluxVersion { return v.settings().version }
 
+// Gate reports whether a feature gate of the cluster's controllers is turned on.
+func (v *View) Gate(name string) bool { return v.settings().gates[name] }
+
 // TracksChartDigests reports whether helm-controller puts an artifact's digest into its chart's version.
-func (v *View) TracksChartDigests() bool { return !v.settings().untrackedCharts }
+func (v *View) TracksChartDigests() bool { return !v.Gate("DisableChartDigestTracking") }
 
 // Observe returns what read makes of the objects of one kind in the cluster that an
 // owner applies to. Unlike with [View.List], the render is repeated only if that changes.
@@ -17,3 +20,6 @@ func (v *View) Observe(owner *Owner, group, kind string, read func([]*Object) st
 	v.holds = append(v.holds, func(c *Cluster) bool { return read(c.List(owner.Target, group, kind)) == answer })
 	return answer
 }
+
+// Inputs returns the objects that the owner has read so far.
+func (v *View) Inputs() []*Content { return v.read }

@@ -14,6 +14,9 @@ type Cluster struct {
 	Owners []*Owner
 
 	index, present *index
+	owners         map[objectKey]*Owner
+	// supplied is the Variables of the options that it was rendered with.
+	supplied map[string]string
 }
 
 // Get returns an object of the cluster, or of the one that target names. What its root has as Present counts.
@@ -22,6 +25,14 @@ func (c *Cluster) Get(target string, id manifest.ID) *Object {
 		return object
 	}
 	return c.present.get(target, id)
+}
+
+// Counterpart returns the owner that has the place and identity of one from another render, or nil. The cluster may be nil.
+func (c *Cluster) Counterpart(owner *Owner) *Owner {
+	if c == nil {
+		return nil
+	}
+	return c.owners[objectKey{owner.Home, owner.ID()}]
 }
 
 // List returns the applied objects of one kind.

@@ -36,6 +36,15 @@ type Root struct {
 	Flux FluxVersion
 	// Kubernetes is the minor that charts are rendered for.
 	Kubernetes schema.Minor
+	// Refs, if set, gives the files of a GitRepository that is this repository at some ref, or nil. own is Source's object, or nil.
+	Refs func(repository, own *Object) *source.Tree
+
+	// Running says that the cluster is up, so that a chart's lookup finds what the Kustomizations apply.
+	Running bool
+	// Earlier, if set, is the running cluster that this revision is applied to. Its releases are upgraded, and lookup finds its objects.
+	Earlier *Cluster
+	// NextUpgrade looks ahead: a chart that is edited without a new version counts as if it had one.
+	NextUpgrade bool
 }
 
 // Options apply to every cluster that a renderer renders.

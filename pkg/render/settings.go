@@ -31,12 +31,11 @@ func ParseFluxVersion(text string) (FluxVersion, error) {
 
 func (v FluxVersion) String() string { return "2." + strconv.Itoa(int(v)) }
 
-// settings is how a cluster's kustomize-controller is set up.
+// settings is how a cluster's controllers are set up.
 type settings struct {
 	version FluxVersion
 	behaviour
-	// untrackedCharts is helm-controller's gate that keeps digests out of chart versions.
-	untrackedCharts bool
+	gates map[string]bool
 }
 
 type behaviour struct {
@@ -44,48 +43,67 @@ type behaviour struct {
 	strict bool
 	// strictOperators also fails on one that is not set under an operator, as in ${X^^}.
 	strictOperators bool
-	// substringCrash panics on a substring of negative length. A late patch of 2.9 mends that.
+	// substringCrash panics on a substring of negative length.
 	substringCrash bool
 	// replaceImages replaces an entry of images, where newer releases merge it.
 	replaceImages bool
 }
 
 var (
-	controllerImage = regexp.MustCompile(`kustomize-controller:v1\.(\d+)`)
-	strictGate      = regexp.MustCompile(`StrictPostBuildSubstitutions=(true|false)`)
+	controllerImage = regexp.MustCompile(`kustomize-controller:v1\.(\d+)(?:\.(\d+))?`)
+	featureGate     = regexp.MustCompile(`(\w+)=((?i)true|false)\b`)
 )
 
-// settingsOf reads the version and feature gates from the installed controller,
-// or from the Flux Operator's instance.
-func (r *Renderer) settingsOf(root Root, c *Cluster) settings {
-	var found FluxVersion
-	var arguments []string
+// installation is what a cluster's objects say of its Flux.
+type installation struct {
+	version FluxVersion
+	// patch is that of kustomize-controller, or negative if its image does not say. Flux's own patch releases count otherwise.
+	patch     int
+	arguments []string
+}
+
+// installationOf reads the installed controllers, or the Flux Operator's instance.
+func installationOf(root Root, c *Cluster) installation {
+	found := installation{patch: -1}
 	for _, deployment := range c.List("", "apps", "Deployment") {
 		for _, container := range deployment.Data.Maps("spec", "template", "spec", "containers") {
-			if m := controllerImage.FindStringSubmatch(container.Text("image")); m != nil {
-				found, _ = ParseFluxVersion("2." + m[1])
+			image := container.Text("image")
+			if m := controllerImage.FindStringSubmatch(image); m != nil {
+				found.version, _ = ParseFluxVersion("2." + m[1])
+				found.patch, _ = strconv.Atoi(cmp.Or(m[2], "-1"))
 			}
-			if image := container.Text("image"); strings.Contains(image, "kustomize-controller") || strings.Contains(image, "helm-controller") {
-				arguments = append(arguments, container.Texts("args")...)
+			if strings.Contains(image, "kustomize-controller") || strings.Contains(image, "helm-controller") {
+				found.arguments = append(found.arguments, container.Texts("args")...)
 			}
 		}
 	}
 	for _, object := range slices.Concat(c.List("", OperatorGroup, "FluxInstance"), c.List("", HelmGroup, "HelmRelease"), root.Present) {
 		instance, _ := InstanceSpec(object.Data)
 		if version, err := ParseFluxVersion(instance.Text("distribution", "version")); err == nil {
-			found = cmp.Or(found, version)
+			found.version = cmp.Or(found.version, version)
 		}
 		for _, patch := range instance.Maps("kustomize", "patches") {
-			arguments = append(arguments, patch.Text("patch"))
+			found.arguments = append(found.arguments, patch.Text("patch"))
 		}
 	}
-	s := settings{version: cmp.Or(r.opts.Flux, found, root.Flux, NewestFlux)}
-	s.strict, s.replaceImages = s.version >= 9, s.version < 9
-	s.untrackedCharts = strings.Contains(strings.Join(arguments, " "), "DisableChartDigestTracking=true")
-	for _, m := range strictGate.FindAllStringSubmatch(strings.Join(arguments, " "), -1) {
-		s.strict = m[1] == "true"
+	return found
+}
+
+func (r *Renderer) settingsOf(root Root, c *Cluster) settings {
+	found := installationOf(root, c)
+	s := settings{version: cmp.Or(r.opts.Flux, found.version, root.Flux, NewestFlux)}
+	s.gates = map[string]bool{"StrictPostBuildSubstitutions": s.version >= 9}
+	for _, m := range featureGate.FindAllStringSubmatch(strings.Join(found.arguments, " "), -1) {
+		s.gates[m[1]] = strings.EqualFold(m[2], "true")
 	}
-	s.strictOperators, s.substringCrash = s.strict && s.version >= 9, s.version <= 9
+	if found.version != s.version {
+		found.patch = -1
+	}
+	s.strict = s.gates["StrictPostBuildSubstitutions"]
+	s.strictOperators = s.strict && s.version >= 9
+	// kustomize-controller merges images from 1.9.4 on, and survives the substring from 1.9.5 on.
+	s.replaceImages = s.version < 9 || s.version == 9 && found.patch >= 0 && found.patch < 4
+	s.substringCrash = s.version < 9 || s.version == 9 && found.patch < 5
 	return s
 }
 

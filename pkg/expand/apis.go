@@ -9,15 +9,21 @@ import (
 	"github.com/keelson/keelson/pkg/render"
 )
 
-// observeCRDs joins what read says of the CRDs of one group, or of all if that is
-// empty. The release's own do not count: they are not there when it is installed.
-func (r *release) observeCRDs(group string, read func(crd manifest.Object) []string) string {
+// The kinds whose objects add APIs to a cluster. The name of each such object ends in the group that it adds.
+var (
+	crdKind        = manifest.ID{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+	apiServiceKind = manifest.ID{Group: "apiregistration.k8s.io", Kind: "APIService"}
+)
+
+// observeAPIs joins what read says of the objects of a kind that add one group, or any if
+// that is empty. The release's own do not count: they are not there when it is installed.
+func (r *release) observeAPIs(kind manifest.ID, group string, read func(manifest.Object) []string) string {
 	self := r.owner.ID()
-	return r.view.Observe(r.owner, "apiextensions.k8s.io", "CustomResourceDefinition", func(crds []*render.Object) string {
+	return r.view.Observe(r.owner, kind.Group, kind.Kind, func(objects []*render.Object) string {
 		var answers []string
-		for _, crd := range crds {
-			if strings.HasSuffix(crd.Ref.Name, group) && crd.Owner.ID() != self {
-				answers = append(answers, read(crd.Data)...)
+		for _, o := range objects {
+			if strings.HasSuffix(o.Ref.Name, group) && o.Owner.ID() != self {
+				answers = append(answers, read(o.Data)...)
 			}
 		}
 		slices.Sort(answers)
@@ -28,16 +34,17 @@ func (r *release) observeCRDs(group string, read func(crd manifest.Object) []str
 // Has implements [helm.APIs].
 func (r *release) Has(api string) bool {
 	group, _, _ := strings.Cut(api, "/")
-	matching := func(crd manifest.Object) []string {
-		return slices.DeleteFunc(helm.APIsOf(crd), func(served string) bool { return served != api })
+	matching := func(object manifest.Object) []string {
+		return slices.DeleteFunc(helm.APIsOf(object), func(served string) bool { return served != api })
 	}
 	isGiven := func(kind string) bool { return len(matching(r.crds.Find(group, kind).Object())) > 0 }
-	return slices.ContainsFunc(r.crds.Kinds(group), isGiven) || r.observeCRDs(group, matching) != ""
+	return slices.ContainsFunc(r.crds.Kinds(group), isGiven) ||
+		r.observeAPIs(crdKind, group, matching) != "" || r.observeAPIs(apiServiceKind, group, matching) != ""
 }
 
 // All implements [helm.APIs].
 func (r *release) All() []string {
-	all := strings.Fields(r.observeCRDs("", helm.APIsOf))
+	all := strings.Fields(r.observeAPIs(crdKind, "", helm.APIsOf) + " " + r.observeAPIs(apiServiceKind, "", helm.APIsOf))
 	for _, crd := range r.given {
 		all = append(all, helm.APIsOf(crd.Object())...)
 	}
@@ -60,5 +67,5 @@ func (r *release) isNamespaced(group, kind string, own []helm.Object) bool {
 			return found[0] != "Cluster"
 		}
 	}
-	return r.observeCRDs(group, scope) != "Cluster"
+	return r.observeAPIs(crdKind, group, scope) != "Cluster"
 }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 
@@ -15,65 +14,14 @@ import (
 	"github.com/keelson/keelson/pkg/schema"
 )
 
-// APIs is what a cluster serves beyond Kubernetes itself, in the two forms that
-// charts ask for: group/version and group/version/Kind.
-type APIs interface {
-	Has(api string) bool
-	All() []string
-}
-
-// APIsOf lists what a CustomResourceDefinition adds to [APIs]. Any other object adds nothing.
-func APIsOf(object manifest.Object) (apis []string) {
-	if !schema.IsCRD(object) {
-		return nil
-	}
-	for _, version := range object.Maps("spec", "versions") {
-		if version.Bool("served") {
-			groupVersion := object.Text("spec", "group") + "/" + version.Text("name")
-			apis = append(apis, groupVersion, groupVersion+"/"+object.Text("spec", "names", "kind"))
-		}
-	}
-	return apis
-}
-
-// everything is the question of a chart that reads the whole list of APIs.
-const everything = "*"
-
-// answers is what a render learned about its cluster's [APIs]. Its output holds
-// for any cluster that gives the same answers, whatever other CRDs that has.
-type answers map[string]string
-
-func ask(apis APIs, question string) string {
-	switch {
-	case apis == nil:
-		return ""
-	case question == everything:
-		return strings.Join(slices.Sorted(slices.Values(apis.All())), " ")
-	case apis.Has(question):
-		return question
-	}
-	return ""
-}
-
-func (a answers) holdFor(apis APIs) bool {
-	for question, answer := range a {
-		if ask(apis, question) != answer {
-			return false
-		}
-	}
-	return true
-}
-
-// discovery answers a chart's questions about APIs, and notes those that depend on the cluster.
+// discovery answers a chart's questions about its cluster, and passes on those that Kubernetes' version does not settle.
 type discovery struct {
 	builtin map[string]bool
 	own     map[string]bool // from crds/, which is applied before the templates run
-	cluster APIs
+	cluster func(question) answer
+	asked   map[question]answer
 	// generous claims every custom API, to see whether the lack of one is why a chart fails.
 	generous bool
-
-	mu      sync.Mutex // a render that has timed out may still be asking
-	answers answers
 }
 
 type builtinAPIs struct {
@@ -90,36 +38,41 @@ func (b *builtinAPIs) of(minor schema.Minor) map[string]bool {
 	})
 }
 
-func (d *discovery) note(question string) string {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.answers[question] = ask(d.cluster, question)
-	return d.answers[question]
-}
-
-// detach returns the answers so far, and keeps later questions away from the cluster.
-func (d *discovery) detach() answers {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.cluster = nil
-	return maps.Clone(d.answers)
+func (d *discovery) ask(q question) answer {
+	a, known := d.asked[q]
+	if !known {
+		a = d.cluster(q)
+		d.asked[q] = a
+	}
+	return a
 }
 
 func (d *discovery) has(api string) bool {
-	return d.builtin[api] || d.own[api] || api != everything && d.note(api) != "" || d.generous && isCustom(api)
+	return d.builtin[api] || d.own[api] || isCustom(api) && (len(d.ask(question{API: api}).APIs) > 0 || d.generous)
 }
 
 func (d *discovery) list() []string {
-	all := slices.Concat(slices.Collect(maps.Keys(d.builtin)), slices.Collect(maps.Keys(d.own)), strings.Fields(d.note(everything)))
+	all := slices.Concat(slices.Collect(maps.Keys(d.builtin)), slices.Collect(maps.Keys(d.own)), d.ask(question{AllAPIs: true}).APIs)
 	slices.Sort(all)
 	return slices.Compact(all)
 }
 
+// lookup gives what Helm's function does, and reports whether that holds an object.
+func (d *discovery) lookup(apiVersion, kind, namespace, name string) (result map[string]any, found bool) {
+	result = map[string]any{}
+	if name == "" {
+		result = map[string]any{"apiVersion": apiVersion, "kind": kind + "List", "metadata": map[string]any{}, "items": []any{}}
+	}
+	object := manifest.Object(d.ask(question{API: apiVersion, Kind: kind, Namespace: namespace, Name: name}).Found)
+	maps.Copy(result, object.Clone()) // a template may change it
+	return result, len(object) > 0
+}
+
 // lacking lists the custom APIs that the chart asked for in vain.
 func (d *discovery) lacking() (apis []string) {
-	for question, answer := range d.answers {
-		if answer == "" && isCustom(question) {
-			apis = append(apis, question)
+	for q, a := range d.asked {
+		if q.API != "" && q.Kind == "" && len(a.APIs) == 0 {
+			apis = append(apis, q.API)
 		}
 	}
 	slices.Sort(apis)
@@ -138,6 +91,9 @@ type capabilities struct {
 	APIVersions any
 	HelmVersion any
 }
+
+// Copy is a method of Helm's own type.
+func (c *capabilities) Copy() *capabilities { return new(*c) }
 
 // capabilities gives a real list of APIs only to a chart that may need one, as it
 // ties the output to all of the cluster's CRDs.

@@ -46,8 +46,26 @@ func (p Package) isPublished() bool { return p.Published != manifest.Digest{} }
 
 // Chart is an opened [Package]. It is safe for concurrent use.
 type Chart struct {
-	digest manifest.Digest
-	load   func() (*loaded, error)
+	// digest covers files, and the version that Flux gives the chart.
+	digest, files manifest.Digest
+	load          func() (*loaded, error)
+}
+
+// Name is the chart's own name, or empty if it cannot be loaded.
+func (c *Chart) Name() string { return c.metadata().Name }
+
+// Version is the chart's version with [Package.Build], or empty if it cannot be loaded.
+func (c *Chart) Version() string { return c.metadata().Version }
+
+// Digest stands for the chart's files, with its values files and dependencies.
+func (c *Chart) Digest() manifest.Digest { return c.files }
+
+func (c *Chart) metadata() *chart.Metadata {
+	l, err := c.load()
+	if err != nil {
+		return new(chart.Metadata)
+	}
+	return l.chart.Metadata
 }
 
 // loaded is a chart with all that its releases share.
@@ -72,14 +90,15 @@ func (r *Renderer) Open(p Package) (*Chart, error) {
 	result := r.opened.Get(manifest.Sum(p.Files.Serial(), options), func() opened {
 		reader := &chartReader{dependency: r.Dependency}
 		load := sync.OnceValues(func() (*loaded, error) { return reader.load(p) })
-		digest := manifest.Sum(options, p.Published)
+		files := manifest.Sum(p.Published, strings.Join(p.ValuesFiles, "\n"))
 		if !p.isPublished() {
 			if _, err := load(); err != nil {
 				return opened{err: err}
 			}
-			digest = manifest.Sum(append(reader.read, options)...)
+			files = manifest.Sum(reader.read...)
 		}
-		return opened{chart: r.charts.Get(digest, func() *Chart { return &Chart{digest, load} })}
+		digest := manifest.Sum(files, options)
+		return opened{chart: r.charts.Get(digest, func() *Chart { return &Chart{digest, files, load} })}
 	})
 	return result.chart, result.err
 }

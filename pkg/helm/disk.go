@@ -2,10 +2,8 @@ package helm
 
 import (
 	"fmt"
-	"maps"
 	"os"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -24,18 +22,18 @@ const keptUnused = 30 * 24 * time.Hour
 
 func (a answers) under(key manifest.Digest) manifest.Digest {
 	parts := []any{key}
-	for _, question := range slices.Sorted(maps.Keys(a)) {
-		parts = append(parts, question, a[question])
+	for _, q := range a.questions() {
+		parts = append(parts, q.AllAPIs, q.API, q.Kind, q.Namespace, q.Name, a[q])
 	}
 	return manifest.Sum(parts...)
 }
 
-func (r *Renderer) recall(key manifest.Digest, apis APIs) (answers, *Output) {
+func (r *Renderer) recall(key manifest.Digest, release Release) (answers, *Output) {
 	known := answers{}
-	var questions []string
+	var questions []question
 	get(r.store, key, &questions)
-	for _, question := range questions {
-		known[question] = ask(apis, question)
+	for _, q := range questions {
+		known[q] = release.answer(q).digest()
 	}
 	var out Output
 	if !get(r.store, known.under(key), &out) || !r.shared.getSpecs(r.store, out.Objects) {
@@ -44,14 +42,16 @@ func (r *Renderer) recall(key manifest.Digest, apis APIs) (answers, *Output) {
 	return known, &out
 }
 
+// keep leaves out what rests on looked-up objects: the questions can be read
+// without the answers, and a later one may quote an earlier answer.
 func (r *Renderer) keep(key manifest.Digest, known answers, out Output) {
-	if r.store == "" {
+	if r.store == "" || known.foundObjects() {
 		return
 	}
 	out.Objects = r.shared.putSpecs(r.store, out.Objects)
 	put(r.store, known.under(key), out)
 	if len(known) > 0 {
-		put(r.store, key, slices.Sorted(maps.Keys(known)))
+		put(r.store, key, known.questions())
 	}
 }
 

@@ -37,11 +37,12 @@ const (
 type execution struct {
 	ctx     context.Context
 	loaded  *loaded
+	cluster *discovery
 	set     *template.Template
 	nesting int
 	// cause is the innermost error. The calls around it pass on errNested, to stay short.
 	cause error
-	// lookedUp says that the current template has asked the cluster for an object.
+	// lookedUp says that the current template has looked up what a cluster may answer otherwise.
 	lookedUp bool
 	chance   chance
 }
@@ -161,10 +162,11 @@ func (e *execution) funcs() template.FuncMap {
 	return template.FuncMap{
 		"include": e.include,
 		"tpl":     e.tpl,
-		// As under "helm template", the cluster holds nothing.
-		"lookup": func(_, _, _, _ string) map[string]any {
-			e.lookedUp = true
-			return map[string]any{}
+		"lookup": func(apiVersion, kind, namespace, name string) map[string]any {
+			result, found := e.cluster.lookup(apiVersion, kind, namespace, name)
+			// In a cluster, other kinds have more fields than Git shows.
+			e.lookedUp = e.lookedUp || !found || kind != "Secret" && kind != "ConfigMap"
+			return result
 		},
 	}
 }

@@ -11,6 +11,7 @@ import (
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
+	"github.com/keelson/keelson/internal/helmrelease"
 	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/schema"
 )
@@ -33,7 +34,7 @@ func render(ctx context.Context, release Release, d *discovery, s *shared) Outpu
 		return Output{Problems: failure(ChartInvalid, nil, "the chart cannot be loaded: %v", err)}
 	}
 	attempt := func(c chance) (*install, Output) {
-		i := &install{release, l, d, s, execution{ctx: ctx, loaded: l, chance: c}}
+		i := &install{release, l, d, s, execution{ctx: ctx, loaded: l, cluster: d, chance: c}}
 		return i, i.run()
 	}
 	first, out := attempt(chance{})
@@ -117,7 +118,7 @@ func (i *install) crds(c *chart.Chart) (crds []Object, err error) {
 
 // topValues gives the templates' data, or nil if the release fails before they run.
 func (i *install) topValues(c *chart.Chart, values map[string]any) (common.Values, []Problem) {
-	id := IdentityOf(i.Object)
+	id := helmrelease.IdentityOf(i.Object)
 	if err := chartutil.ValidateReleaseName(id.Name); err != nil {
 		return nil, failure(ChartIncompatible, manifest.Keys("spec", "releaseName"), "Helm does not take %q as the name of a release", id.Name)
 	}
@@ -127,7 +128,10 @@ func (i *install) topValues(c *chart.Chart, values map[string]any) (common.Value
 			Hint: "if the cluster runs another version, give it with --kubernetes-version",
 		}}
 	}
-	options := common.ReleaseOptions{Name: id.Name, Namespace: id.Namespace, Revision: 1, IsInstall: true}
+	options := common.ReleaseOptions{Name: id.Name, Namespace: id.Namespace, Revision: 1, IsInstall: !i.Upgrade, IsUpgrade: i.Upgrade}
+	if i.Upgrade {
+		options.Revision = 2
+	}
 	top, err := util.ToRenderValuesWithSchemaValidation(c, values, options, nil, true)
 	if err != nil {
 		return nil, failure(ValuesSchema, valuesField, "the values do not fit the chart's: %v", err)

@@ -2,11 +2,10 @@ package helm
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/keelson/keelson/internal/helmrelease"
 	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/schema"
 )
@@ -22,23 +21,10 @@ const (
 
 // Identity is what Helm knows a release by. If any of it changes,
 // helm-controller uninstalls the release and installs a new one.
-type Identity struct {
-	Name, Namespace, StorageNamespace string
-}
+type Identity = helmrelease.Identity
 
 // IdentityOf reads a HelmRelease.
-func IdentityOf(helmRelease manifest.Object) Identity {
-	const longest, kept = 53, 40
-	spec, name := helmRelease.Map("spec"), helmRelease.Name()
-	if target := spec.Text("targetNamespace"); target != "" {
-		name = target + "-" + name
-	}
-	if name = cmp.Or(spec.Text("releaseName"), name); len(name) > longest {
-		name = fmt.Sprintf("%s-%.6x", name[:kept], sha256.Sum256([]byte(name)))
-	}
-	own := helmRelease.Namespace()
-	return Identity{name, cmp.Or(spec.Text("targetNamespace"), own), cmp.Or(spec.Text("storageNamespace"), own)}
-}
+func IdentityOf(helmRelease manifest.Object) Identity { return helmrelease.IdentityOf(helmRelease) }
 
 // Release is all that goes into one render.
 type Release struct {
@@ -51,6 +37,13 @@ type Release struct {
 	Kubernetes schema.Minor
 	// APIs is what the cluster serves beyond Kubernetes itself. It may be nil.
 	APIs APIs
+	// Lookup answers the template function of that name, with nil for an object that is not
+	// there. An empty name asks for a list under the key items. If it is nil, the cluster is empty.
+	Lookup func(apiVersion, kind, namespace, name string) map[string]any
+	// Upgrade renders the second revision of the release, by spec.upgrade, and not its install.
+	Upgrade bool
+	// Helm3Defaults is helm-controller's feature gate UseHelm3Defaults.
+	Helm3Defaults bool
 	// BeforeFlux29 keeps hooks from the post-renderers, unless the HelmRelease says otherwise.
 	BeforeFlux29 bool
 	// SkipSchema turns off the check of Values against the chart's schema.
@@ -67,17 +60,26 @@ const (
 func (r Release) spec() manifest.Object { return r.Object.Map("spec") }
 
 func (r Release) strategy() string {
-	if r.BeforeFlux29 {
+	if r.BeforeFlux29 || r.Helm3Defaults {
 		return cmp.Or(r.spec().Text("postRenderStrategy"), noHooks)
 	}
 	return cmp.Or(r.spec().Text("postRenderStrategy"), combined)
 }
 
-func (r Release) checksSchema() bool {
-	return !r.SkipSchema && !r.spec().Bool("install", "disableSchemaValidation")
+// action is spec.install or spec.upgrade.
+func (r Release) action() manifest.Object {
+	if r.Upgrade {
+		return r.spec().Map("upgrade")
+	}
+	return r.spec().Map("install")
 }
 
-func (r Release) appliesCRDs() bool { return r.spec().Text("install", "crds") != "Skip" }
+func (r Release) checksSchema() bool {
+	return !r.SkipSchema && !r.action().Bool("disableSchemaValidation")
+}
+
+// appliesCRDs follows the controller, whose default is Create for an upgrade too, though its API says Skip.
+func (r Release) appliesCRDs() bool { return r.action().Text("crds") != "Skip" }
 
 // hookEvents says of each event whether its hooks run.
 func (r Release) hookEvents() map[string]any {
@@ -98,9 +100,9 @@ func runsHook(annotation string, events map[string]any) bool {
 	return slices.Contains(runs, true) && !slices.Contains(runs, nil)
 }
 
-// key covers all that the output depends on, but for the cluster's APIs.
+// key covers all that the output depends on, but for the cluster's answers.
 func (r Release) key() manifest.Digest {
-	id, spec := IdentityOf(r.Object), r.spec()
+	id, spec := helmrelease.IdentityOf(r.Object), r.spec()
 	return manifest.Sum(r.Chart.digest, r.Values, int64(r.Kubernetes), id.Name, id.Namespace, r.Object.Name(), r.Object.Namespace(),
-		spec["postRenderers"], spec["commonMetadata"], r.strategy(), r.checksSchema(), r.appliesCRDs(), r.hookEvents())
+		spec["postRenderers"], spec["commonMetadata"], r.Upgrade, r.strategy(), r.checksSchema(), r.appliesCRDs(), r.hookEvents())
 }

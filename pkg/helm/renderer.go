@@ -3,7 +3,6 @@ package helm
 import (
 	"cmp"
 	"context"
-	"maps"
 	"runtime"
 	"slices"
 	"sync"
@@ -69,10 +68,10 @@ func (r *Renderer) Render(ctx context.Context, release Release) *Output {
 	v := r.outputs.Get(key, func() *variants { return new(variants) })
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if i := slices.IndexFunc(v.answers, func(a answers) bool { return a.holdFor(release.APIs) }); i >= 0 {
+	if i := slices.IndexFunc(v.answers, func(a answers) bool { return a.holdFor(release) }); i >= 0 {
 		return v.outputs[i]
 	}
-	known, out := r.recall(key, release.APIs)
+	known, out := r.recall(key, release)
 	if out == nil {
 		var finished bool
 		if out, finished = r.renderInTime(ctx, release, known); ctx.Err() != nil {
@@ -92,7 +91,17 @@ func (r *Renderer) renderInTime(ctx context.Context, release Release, known answ
 	timeout := cmp.Or(r.Timeout, DefaultTimeout)
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	d := &discovery{builtin: r.builtins.of(release.Kubernetes), own: map[string]bool{}, cluster: release.APIs, answers: answers{}}
+	d := &discovery{builtin: r.builtins.of(release.Kubernetes), own: map[string]bool{}, asked: map[question]answer{}}
+	var asking sync.Mutex
+	d.cluster = func(q question) (a answer) {
+		asking.Lock()
+		defer asking.Unlock()
+		if ctx.Err() == nil {
+			a = release.answer(q)
+			known[q] = a.digest()
+		}
+		return a
+	}
 	done := make(chan Output, 1)
 	go func() {
 		defer func() {
@@ -107,7 +116,8 @@ func (r *Renderer) renderInTime(ctx context.Context, release Release, known answ
 		out = &result
 	case <-ctx.Done():
 	}
-	maps.Copy(known, d.detach())
+	asking.Lock()
+	defer asking.Unlock()
 	if ctx.Err() != nil {
 		return &Output{Problems: failure(TemplateFailed, nil, "the chart's templates did not finish within %s", timeout)}, false
 	}

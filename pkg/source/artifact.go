@@ -1,10 +1,8 @@
 package source
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/rand"
-	"crypto/sha256"
 	"io/fs"
 	"maps"
 	"path"
@@ -12,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/fluxcd/pkg/sourceignore"
-	"github.com/fluxcd/pkg/sourceignore/gitignore"
 )
 
 // Artifact is the files that a Flux source hands to the controllers. Each file
@@ -23,8 +20,8 @@ type Artifact struct {
 	folders map[string]map[string]Kind
 	// left holds what a tree has and the artifact lacks, and why.
 	left map[string]string
-	// foreign holds folders whose content comes from a source that is not at hand.
-	foreign []string
+	// foreign holds the folders whose content is not at hand.
+	foreign map[string]Foreign
 }
 
 type packed struct {
@@ -39,6 +36,7 @@ func NewArtifact() *Artifact {
 		files:   map[string]packed{},
 		folders: map[string]map[string]Kind{".": {}},
 		left:    map[string]string{},
+		foreign: map[string]Foreign{},
 	}
 }
 
@@ -48,80 +46,6 @@ func (a *Artifact) Serial() string {
 		return ""
 	}
 	return a.serial
-}
-
-// PackOptions say what of a tree goes into an artifact.
-type PackOptions struct {
-	// Base is the folder that becomes the artifact's top.
-	Base string
-	// Mount is the folder of the artifact that Base becomes, if not its top.
-	Mount string
-	// Ignore is the source's spec.ignore.
-	Ignore string
-	// FromGit leaves out what Git ignores, which a GitRepository never gets.
-	FromGit bool
-	// Label goes before file names in positions, for a tree that is not the user's repository.
-	Label string
-}
-
-// Pack packs a tree as source-controller does. Symbolic links vanish. Ignore
-// rules are decided file by file, so one can bring back a file below an
-// excluded folder. Any rule of the user's switches off Flux's default rules,
-// but for those on Git's own files.
-func Pack(t *Tree, opts PackOptions) (*Artifact, error) {
-	base := path.Clean(opts.Base)
-	type entry struct {
-		name, inTree string
-		kind         Kind
-	}
-	a := NewArtifact()
-	var entries []entry
-	var ruleFiles []entry
-	err := t.Walk(base, func(name string, kind Kind) bool {
-		e := entry{path.Join(opts.Mount, Rel(base, name)), name, kind}
-		if opts.FromGit && t.IsGitIgnored(name) {
-			a.left[e.name] = notInGit
-			return false
-		}
-		entries = append(entries, e)
-		if kind == File && path.Base(name) == sourceignore.IgnoreFile {
-			ruleFiles = append(ruleFiles, e)
-		}
-		return true
-	})
-	if err != nil {
-		return nil, err
-	}
-	// A folder's rules come before those of the folders below it, which win.
-	slices.SortStableFunc(ruleFiles, func(a, b entry) int { return strings.Count(a.name, "/") - strings.Count(b.name, "/") })
-	var rules []gitignore.Pattern
-	for _, e := range ruleFiles {
-		content, err := t.Read(e.inTree)
-		if err != nil {
-			return nil, err
-		}
-		domain := strings.Split(e.name, "/")
-		rules = append(rules, sourceignore.ReadPatterns(bytes.NewReader(content.Data), domain[:len(domain)-1])...)
-	}
-	rules = append(rules, sourceignore.ReadPatterns(strings.NewReader(opts.Ignore), nil)...)
-	if len(rules) == 0 {
-		rules = sourceignore.DefaultPatterns(nil)
-	}
-	ignored := sourceignore.NewMatcher(append(sourceignore.VCSPatterns(nil), rules...))
-
-	for _, e := range entries {
-		switch {
-		case e.kind == Link:
-			a.left[e.name] = ErrLink.Error()
-		case ignored.Match(strings.Split(e.name, "/"), e.kind == Folder):
-			a.left[e.name] = excluded
-		case e.kind == Folder:
-			a.addFolder(e.name)
-		default:
-			a.add(e.name, packed{opts.Label + e.inTree, func() (Content, error) { return t.Read(e.inTree) }})
-		}
-	}
-	return a, nil
 }
 
 // WithoutDefaultExclusions returns the artifact less the files that Flux leaves
@@ -177,7 +101,7 @@ func (a *Artifact) add(name string, file packed) {
 
 // AddData adds a file with the given content. Positions in it name origin.
 func (a *Artifact) AddData(name, origin string, data []byte) {
-	content := Content{data, sha256.Sum256(data)}
+	content := contentOf(data)
 	a.add(name, packed{origin, func() (Content, error) { return content, nil }})
 }
 
@@ -189,25 +113,14 @@ func (a *Artifact) Copy(name string, from *Artifact, fromName string, skip func(
 		return
 	}
 	a.addFolder(name)
-	if slices.Contains(from.foreign, fromName) {
-		a.AddForeign(name)
+	if foreign, ok := from.Foreign(fromName); ok {
+		a.foreign[name] = foreign
 	}
 	for _, e := range from.List(fromName) {
 		if child := path.Join(fromName, e.Name); skip == nil || !skip(child) {
 			a.Copy(path.Join(name, e.Name), from, child, skip)
 		}
 	}
-}
-
-// AddForeign adds a folder whose content is not at hand.
-func (a *Artifact) AddForeign(dir string) {
-	a.addFolder(dir)
-	a.foreign = append(a.foreign, dir)
-}
-
-// IsForeign reports whether name lies in a folder whose content is not at hand.
-func (a *Artifact) IsForeign(name string) bool {
-	return slices.ContainsFunc(a.foreign, func(dir string) bool { return Within(dir, name) })
 }
 
 // Kind says whether name is a File, a Folder or Missing.
@@ -243,15 +156,18 @@ func (a *Artifact) Origin(name string) string { return a.files[name].origin }
 const NotThere = "does not exist"
 
 const (
-	excluded = "is excluded from the source by .sourceignore, spec.ignore or Flux's default exclusions"
-	notInGit = "is ignored by Git, so Flux never gets it"
+	excluded       = "is excluded from the source by .sourceignore, spec.ignore or Flux's default exclusions"
+	notInGit       = "is ignored by Git, so Flux never gets it"
+	removed        = "has been removed from Git, so Flux never gets it"
+	notSparse      = "is not in the source's sparseCheckout"
+	emptySubmodule = "is a submodule, which Flux leaves empty unless the source has recurseSubmodules and no sparseCheckout"
 )
 
 // WhyMissing ends a sentence that starts with a name that the artifact lacks.
 func (a *Artifact) WhyMissing(name string) string {
 	for at := path.Dir(name); at != "." && at != "/"; at = path.Dir(at) {
 		// Exclusion is decided file by file.
-		if why := a.left[at]; why != "" && why != excluded {
+		if why := a.left[at]; why != "" && why != excluded && why != notSparse {
 			return "lies below " + at + ", which " + why
 		}
 	}

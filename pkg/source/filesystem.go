@@ -24,20 +24,20 @@ func (f fileSystem) list(dir string) ([]Entry, error) {
 	return entries, err
 }
 
-func (f fileSystem) read(name string) ([]byte, error) {
+func (f fileSystem) read(name string) (Content, error) {
 	file, err := f.Open(name)
 	if err != nil {
-		return nil, err
+		return Content{}, err
 	}
 	defer file.Close()
 	info, err := file.Stat()
 	if err != nil {
-		return nil, err
+		return Content{}, err
 	}
 	if info.Size() > MaxFileBytes {
-		return nil, ErrTooLarge
+		return Content{}, ErrTooLarge
 	}
 	data := make([]byte, info.Size())
 	_, err = io.ReadFull(file, data)
-	return data, err
+	return contentOf(data), err
 }

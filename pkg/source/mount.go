@@ -2,13 +2,14 @@ package source
 
 import (
 	"maps"
-	"slices"
+
+	"github.com/keelson/keelson/pkg/manifest"
 )
 
 // Mount returns an artifact that also has all of another one, in a new top folder.
 func (a *Artifact) Mount(folder string, other *Artifact) *Artifact {
 	both := NewArtifact()
-	both.files, both.folders, both.left, both.foreign = maps.Clone(a.files), maps.Clone(a.folders), a.left, slices.Clone(a.foreign)
+	both.files, both.folders, both.left, both.foreign = maps.Clone(a.files), maps.Clone(a.folders), a.left, maps.Clone(a.foreign)
 	both.folders["."] = maps.Clone(a.folders["."])
 	both.Copy(folder, other, ".", nil)
 	return both
@@ -20,4 +21,6 @@ type Unavailable struct {
 	Failure string
 	// Hint says how to get them.
 	Hint string
+	// Refused, if set, is the field of the source for which Flux fails, as Failure says.
+	Refused manifest.Path
 }

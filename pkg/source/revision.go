@@ -1,46 +1,63 @@
 package source
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os/exec"
+	"iter"
 	"path"
 	"slices"
 	"strings"
-	"sync"
 )
 
-// revision is the files of one commit.
+// revision is files that Git stores: those of a commit, or some of the index.
 type revision struct {
+	git     *Git
 	folders map[string][]Entry
-	ids     map[string]string
-	blobs   *blobReader
+	// ids has the blob of each file.
+	ids map[string]string
 }
 
-// newRevision reads the output of git ls-tree -r -z: "mode type id\tname\0".
-func newRevision(listing string, blobs *blobReader) *revision {
-	r := &revision{folders: map[string][]Entry{}, ids: map[string]string{}, blobs: blobs}
-	for line := range strings.SplitSeq(listing, "\x00") {
-		about, name, _ := strings.Cut(line, "\t")
-		fields := strings.Fields(about)
-		if len(fields) != 3 || !fs.ValidPath(name) || name == "." {
-			continue
+// record is one file, link or submodule that Git stores.
+type record struct{ mode, id, name string }
+
+const (
+	linkMode      = "120000"
+	submoduleMode = "160000"
+)
+
+// records yields the fields and the name of each line in the -z output of ls-tree or ls-files.
+func records(listing string) iter.Seq2[[]string, string] {
+	return func(yield func([]string, string) bool) {
+		for line := range strings.SplitSeq(listing, "\x00") {
+			about, name, _ := strings.Cut(line, "\t")
+			if fs.ValidPath(name) && name != "." && !yield(strings.Fields(about), name) {
+				return
+			}
 		}
-		// A submodule's files are in another repository, so it counts as a link: unknown, and not empty.
-		kind := Link
-		if strings.HasPrefix(fields[0], "100") {
-			kind, r.ids[name] = File, fields[2]
+	}
+}
+
+func newRevision(git *Git, stored []record) *revision {
+	r := &revision{git: git, folders: map[string][]Entry{}, ids: map[string]string{}}
+	for _, s := range stored {
+		switch s.mode {
+		case linkMode:
+			r.add(s.name, Link)
+		case submoduleMode:
+			r.add(s.name, Folder)
+		default:
+			r.ids[s.name] = s.id
+			r.add(s.name, File)
 		}
-		r.add(name, kind)
 	}
 	for _, entries := range r.folders {
-		slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
+		slices.SortFunc(entries, byName)
 	}
 	return r
 }
+
+func byName(a, b Entry) int { return strings.Compare(a.Name, b.Name) }
 
 func (r *revision) add(name string, kind Kind) {
 	dir := path.Dir(name)
@@ -52,52 +69,10 @@ func (r *revision) add(name string, kind Kind) {
 
 func (r *revision) list(dir string) ([]Entry, error) { return r.folders[dir], nil }
 
-func (r *revision) read(name string) ([]byte, error) {
-	data, err := r.blobs.read(r.ids[name])
+func (r *revision) read(name string) (Content, error) {
+	data, err := r.git.blobs.read(r.ids[name])
 	if err != nil && !errors.Is(err, ErrTooLarge) {
 		err = fmt.Errorf("cannot read %s from Git: %w", name, err)
 	}
-	return data, err
+	return contentOf(data), err
 }
-
-// blobReader talks to one git cat-file --batch.
-type blobReader struct {
-	mu  sync.Mutex
-	cmd *exec.Cmd
-	in  io.WriteCloser
-	out *bufio.Reader
-}
-
-func startBlobReader(cmd *exec.Cmd) (*blobReader, error) {
-	in, err := cmd.StdinPipe()
-	if err != nil {
-		return nil, err
-	}
-	out, err := cmd.StdoutPipe()
-	if err != nil {
-		return nil, err
-	}
-	return &blobReader{cmd: cmd, in: in, out: bufio.NewReader(out)}, cmd.Start()
-}
-
-func (b *blobReader) read(id string) ([]byte, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if _, err := io.WriteString(b.in, id+"\n"); err != nil {
-		return nil, err
-	}
-	header, err := b.out.ReadString('\n')
-	var size int
-	if _, scanErr := fmt.Sscanf(header, id+" blob %d", &size); err != nil || scanErr != nil {
-		return nil, errors.New("this clone lacks the file's content; clone without --filter")
-	}
-	if size > MaxFileBytes {
-		_, err := b.out.Discard(size + 1)
-		return nil, errors.Join(ErrTooLarge, err)
-	}
-	data := make([]byte, size+1) // a newline follows
-	_, err = io.ReadFull(b.out, data)
-	return data[:size], err
-}
-
-func (b *blobReader) close() error { return errors.Join(b.in.Close(), b.cmd.Wait()) }

@@ -50,6 +50,8 @@ type Content struct {
 	Digest manifest.Digest
 }
 
+func contentOf(data []byte) Content { return Content{data, sha256.Sum256(data)} }
+
 // Tree is a snapshot of files: it reads each file and folder once. Names are
 // clean, slash-separated and relative to the top, which is ".". It is safe for
 // concurrent use.
@@ -59,12 +61,18 @@ type Tree struct {
 	files   memo.Map[string, result[Content]]
 	// gitIgnored is set for a folder on disk.
 	gitIgnored func() map[string]bool
+	// dir is set for a folder as it is on disk.
+	dir string
+	// submodules holds those that lie in no other submodule, by their folders.
+	submodules map[string]submodule
+	// change is set for the base of a change.
+	change *Change
 }
 
 // store is where a tree's files are. It is asked only for names that it listed.
 type store interface {
 	list(dir string) ([]Entry, error)
-	read(name string) ([]byte, error)
+	read(name string) (Content, error)
 }
 
 type result[T any] struct {
@@ -87,6 +95,7 @@ func Dir(dir string) (*Tree, error) {
 // OnDisk is like [Dir] for a folder that is read through the given file system.
 func OnDisk(dir string, fsys fs.FS) *Tree {
 	tree := New(fsys)
+	tree.dir = dir
 	tree.gitIgnored = sync.OnceValue(func() map[string]bool { return listGitIgnored(dir) })
 	return tree
 }
@@ -98,7 +107,12 @@ func (t *Tree) List(dir string) ([]Entry, error) {
 			r.err = &fs.PathError{Op: "list", Path: dir, Err: fs.ErrNotExist}
 			return r
 		}
-		r.value, r.err = t.store.list(dir)
+		switch s, rest := t.submoduleAround(dir); {
+		case s == nil:
+			r.value, r.err = t.store.list(dir)
+		case s.files() != nil:
+			r.value, r.err = s.files().List(rest)
+		}
 		return r
 	})
 	return r.value, r.err
@@ -129,14 +143,14 @@ func (t *Tree) Kind(name string) Kind {
 // Read returns a file's content.
 func (t *Tree) Read(name string) (Content, error) {
 	r := t.files.Get(name, func() result[Content] {
-		data, err := t.read(name)
-		return result[Content]{Content{data, sha256.Sum256(data)}, err}
+		content, err := t.read(name)
+		return result[Content]{content, err}
 	})
 	return r.value, r.err
 }
 
-func (t *Tree) read(name string) ([]byte, error) {
-	refuse := func(err error) ([]byte, error) { return nil, &fs.PathError{Op: "read", Path: name, Err: err} }
+func (t *Tree) read(name string) (Content, error) {
+	refuse := func(err error) (Content, error) { return Content{}, &fs.PathError{Op: "read", Path: name, Err: err} }
 	switch t.Kind(name) {
 	case Link:
 		return refuse(ErrLink)
@@ -144,11 +158,14 @@ func (t *Tree) read(name string) ([]byte, error) {
 		return refuse(fs.ErrNotExist)
 	case File:
 	}
-	data, err := t.store.read(name)
-	if errors.Is(err, ErrTooLarge) {
-		return refuse(err)
+	if s, rest := t.submoduleAround(name); s != nil {
+		return s.files().Read(rest)
 	}
-	return data, err
+	content, err := t.store.read(name)
+	if errors.Is(err, ErrTooLarge) {
+		return refuse(ErrTooLarge)
+	}
+	return content, err
 }
 
 // Documents parses a YAML or JSON file.

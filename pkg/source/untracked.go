@@ -21,8 +21,7 @@ func (t *Tree) IsGitIgnored(name string) bool {
 
 // listGitIgnored gives nothing for a folder that is in no checkout.
 func listGitIgnored(dir string) map[string]bool {
-	listing, _ := (&Git{dir: dir}).output(context.Background(),
-		"-c", "core.fsmonitor=false", "ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z")
+	listing := newGit(context.Background(), dir, environmentFor(dir)).ask("ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z")
 	ignored := map[string]bool{}
 	for name := range strings.FieldsFuncSeq(listing, func(r rune) bool { return r == 0 }) {
 		ignored[path.Clean(name)] = true

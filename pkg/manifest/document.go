@@ -7,6 +7,7 @@ import (
 	"io"
 	"iter"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v4"
 	"golang.org/x/text/encoding/unicode"
@@ -82,7 +83,7 @@ func syntaxError(file string, data []byte, err error) *Error {
 	if !ok {
 		return &Error{Position{File: file}, err.Error()}
 	}
-	message := load.Message
+	message := withoutText(load.Message)
 	if load.ContextMsg != "" {
 		message += " " + load.ContextMsg
 	}
@@ -90,6 +91,18 @@ func syntaxError(file string, data []byte, err error) *Error {
 		message = cmp.Or(hiddenCause(lines[max(load.Mark.Line-2, 0):load.Mark.Line]), message)
 	}
 	return &Error{Position{file, load.Mark.Line, load.Mark.Column}, message}
+}
+
+// withoutText rewords the messages of the YAML libraries that quote the file.
+// A password without quotes may be read as an alias or a tag.
+func withoutText(message string) string {
+	switch {
+	case strings.HasPrefix(message, "unknown anchor"), strings.HasPrefix(message, "anchor '"):
+		return "an alias has no anchor; if the value starts with *, put it in quotes"
+	case strings.HasSuffix(message, "YAML tag"), strings.HasPrefix(message, "cannot construct"):
+		return "the tag is not valid; if the value starts with !, put it in quotes"
+	}
+	return message
 }
 
 // hiddenCause names what an editor does not show, in the line of a syntax error or the one before.

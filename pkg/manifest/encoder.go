@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/keelson/keelson/internal/memo"
+	"github.com/keelson/keelson/internal/terminal"
 )
 
 // Encoder lays out block YAML for people, with keys sorted. A fleet repeats few
@@ -90,7 +91,7 @@ const maxImplicitKey = 1024
 func (e *Encoder) key(buf []byte, key string, indent int) []byte {
 	spelling := e.spell(key)
 	if key == "<<" || strings.Contains(spelling, "\n") {
-		spelling = strconv.Quote(key)
+		spelling = quote(key)
 	}
 	if len(spelling) < maxImplicitKey {
 		return append(append(buf, spelling...), ':')
@@ -136,11 +137,18 @@ func (e *Encoder) spell(text string) string {
 		// A block that ends in blank lines or has Unicode's line breaks would not survive being indented.
 		encoded, err := Object{"k": text}.YAML()
 		if err != nil || text == "\n" || strings.HasSuffix(text, "\n\n") || strings.ContainsAny(text, "\u0085\u2028\u2029") {
-			return strconv.QuoteToASCII(text)
+			return terminal.Escape(strconv.QuoteToASCII(text))
 		}
-		return string(encoded[len("k: ") : len(encoded)-1])
+		spelling := string(encoded[len("k: ") : len(encoded)-1])
+		if !terminal.IsText(spelling) {
+			return quote(text)
+		}
+		return spelling
 	})
 }
+
+// quote gives one line that a terminal or a CI log takes for text. YAML reads the escapes of both functions.
+func quote(text string) string { return terminal.Escape(strconv.Quote(text)) }
 
 // isWord reports whether text is a name that no version of YAML reads as anything but a string.
 func isWord(text string) bool {

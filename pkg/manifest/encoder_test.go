@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
 
+	"github.com/keelson/keelson/internal/terminal"
 	"github.com/keelson/keelson/internal/testenv/property"
 	"github.com/keelson/keelson/pkg/manifest"
 )
@@ -16,7 +17,7 @@ func TestEncoderRoundTrips(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{
 		"yes", "off", "n", "Y", "null", "~", "true", "1_000", "0b11", "010", "1.20", "1:30", "2027-01-02", ".inf", "1e3", "<<", "=",
 		"a", "word-a/b.c_d", strings.Repeat("long words ", 12), "\n", "\n", " ", "  ", "\t", "\r", "- ", ": ", " #", "---", "...", "|", "'", `"`, `\`,
-		"${a}", "é", "😀", "\u2028", "\u0085", "\ufeff", "\x00", "\x1b", "\u202e", strings.Repeat("k", 1023), strings.Repeat("é", 600),
+		"${a}", "é", "😀", "\u2028", "\u0085", "\ufeff", "\x00", "\x1b", "\u202e", "##[error]", "::error::", strings.Repeat("k", 1023), strings.Repeat("é", 600),
 	})
 	text := rapid.Map(rapid.SliceOfN(pieces, 0, 4), func(parts []string) string { return strings.Join(parts, "") })
 	var value func(depth int) *rapid.Generator[any]
@@ -35,6 +36,9 @@ func TestEncoderRoundTrips(t *testing.T) {
 		var got map[string]any
 		if err := yaml.Unmarshal(encoded, &got); err != nil || !reflect.DeepEqual(got, want) {
 			t.Fatalf("%s\nreads as %q (%v)", encoded, got, err)
+		}
+		if !terminal.IsText(string(encoded)) {
+			t.Fatalf("%q would not stay text in a log", encoded)
 		}
 	})
 }

@@ -51,7 +51,7 @@ func (c Chunk) cutItems() []Chunk {
 		}
 		switch rest, isItem := bytes.CutPrefix(line, dash); {
 		case inItems && dash != nil && isItem && (len(rest) == 0 || rest[0] <= ' '):
-			items = append(items, Chunk{c.File, number, append(bytes.Repeat([]byte(" "), len(dash)), rest...)})
+			items = append(items, Chunk{File: c.File, Line: number, Data: append(bytes.Repeat([]byte(" "), len(dash)), rest...)})
 		case inItems && dash != nil && (line[0] <= ' ' || line[0] == '#'):
 			items[len(items)-1].Data = append(items[len(items)-1].Data, line...)
 		default:

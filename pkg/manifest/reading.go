@@ -2,7 +2,7 @@ package manifest
 
 import (
 	"encoding/base64"
-	"fmt"
+	"errors"
 	"math"
 	"regexp"
 	"strconv"
@@ -97,7 +97,7 @@ func (r Reading) number(text string) (any, bool) {
 
 // scalar gives a scalar's value, which may be a float that JSON cannot hold.
 func (r Reading) scalar(node *yaml.Node) (any, error) {
-	if node.Style == 0 {
+	if node.Style == 0 && (r != Kubectl || node.Tag != "!") { // to kubectl, ! 12 is a string
 		return r.Plain(node.Value), nil
 	}
 	if node.Style&yaml.TaggedStyle == 0 {
@@ -124,7 +124,7 @@ func (r Reading) scalar(node *yaml.Node) (any, error) {
 		return node.Value, nil
 	}
 	if !fits {
-		return nil, fmt.Errorf("the value does not fit its tag %s", node.Tag)
+		return nil, errors.New("the value does not fit its tag; if it starts with !, put it in quotes")
 	}
 	return value, nil
 }

@@ -3,30 +3,26 @@ package manifest
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
 	"iter"
 	"sync"
+	"unicode"
+	"unicode/utf8"
 
-	"go.yaml.in/yaml/v4"
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
-// Chunk is the text of one document of a stream, not yet parsed.
-type Chunk struct {
-	File string
-	// Line is the number of lines before it.
-	Line int
-	Data []byte
-}
-
-// Split cuts a stream into documents without parsing them, so that they can be
-// parsed side by side, and a fault in one does not hide the next. It cuts at
-// --- lines, and between JSON objects that start on lines of their own.
+// Split cuts a stream into documents as kubectl does, without parsing them, so
+// that they can be parsed side by side, and a fault in one does not hide the next.
+// It cuts at --- lines, and between the values of a stream that starts as JSON.
 // A List in block style that is past [MaxEntries] is cut into its items.
 // After an error, which for a document past a limit is an [*Error], it ends.
 func Split(file string, r io.Reader) iter.Seq2[Chunk, error] {
 	return func(yield func(Chunk, error) bool) {
-		for whole, err := range cutDocuments(file, r) {
+		for whole, err := range cutValues(file, transform.NewReader(r, encoding.BOMOverride(encoding.UTF8.NewDecoder()))) {
 			if err != nil {
 				yield(whole, err)
 				return
@@ -42,6 +38,113 @@ func Split(file string, r io.Reader) iter.Seq2[Chunk, error] {
 			}
 		}
 	}
+}
+
+// cutValues is like cutDocuments, and gives each value of a JSON stream on its own.
+func cutValues(file string, r io.Reader) iter.Seq2[Chunk, error] {
+	return func(yield func(Chunk, error) bool) {
+		var stream jsonStream
+		var open Chunk // YAML runs to the next separator, also where it looks like JSON objects
+		for whole, err := range cutDocuments(file, r) {
+			if open.Data != nil && err == nil && !whole.hasSeparator() && len(open.Data) <= MaxDocumentBytes {
+				open.Data = append(open.Data, whole.Data...)
+				continue
+			}
+			if open.Data != nil && !yield(open, nil) {
+				return
+			}
+			open = Chunk{}
+			if err != nil {
+				yield(whole, err)
+				return
+			}
+			for _, chunk := range stream.cut(whole) {
+				if stream.isYAML && !chunk.isJSON && !chunk.hasSeparator() {
+					open = chunk
+				} else if !yield(chunk, nil) {
+					return
+				}
+			}
+		}
+		if open.Data != nil {
+			yield(open, nil)
+		}
+	}
+}
+
+func (c Chunk) hasSeparator() bool { return bytes.HasPrefix(c.Data, []byte("---")) }
+
+// jsonStream mirrors the YAMLOrJSONDecoder of k8s.io/apimachinery. A stream that
+// starts with { is JSON. It may turn into YAML after its first value, but not after the second.
+type jsonStream struct {
+	started, isYAML bool
+	values          int
+	// gap is the white space after the last value.
+	gap Chunk
+}
+
+// cut gives the JSON values at the start of a chunk, and then what is left of it.
+func (s *jsonStream) cut(c Chunk) (chunks []Chunk) {
+	if !s.started {
+		s.started, s.isYAML = true, !bytes.HasPrefix(bytes.TrimSpace(c.Data), []byte("{"))
+	}
+	if s.isYAML || len(c.Data) > MaxDocumentBytes {
+		return []Chunk{c}
+	}
+	values := json.NewDecoder(bytes.NewReader(c.Data))
+	for taken := 0; values.Decode(new(json.RawMessage)) == nil; taken = int(values.InputOffset()) {
+		var value Chunk
+		value, c = c.cutAt(int(values.InputOffset()) - taken)
+		value.isJSON = true
+		chunks = append(chunks, value)
+		s.values++
+	}
+	switch {
+	case len(bytes.TrimSpace(c.Data)) == 0:
+		s.gap = c
+		return chunks
+	case s.values > 1:
+		c.isJSON, s.isYAML = true, c.hasSeparator() // kubectl stops at this error; the documents after it are still checked
+	case c.hasSeparator():
+		s.isYAML = true
+		if gap := s.gap.withoutBlankStart(); !gap.decodes() {
+			chunks = append(chunks, gap)
+		}
+	default:
+		c = c.withoutBlankStart()
+		s.isYAML = c.decodes() // a broken JSON object costs only itself
+	}
+	return append(chunks, c)
+}
+
+// withoutBlankStart drops white space up to the next line, as kubectl does when it turns to YAML.
+func (c Chunk) withoutBlankStart() Chunk {
+	line, _, _ := bytes.Cut(c.Data, []byte("\n"))
+	blank := len(line) - len(bytes.TrimLeftFunc(line, unicode.IsSpace))
+	if blank == len(line) {
+		blank = min(blank+1, len(c.Data))
+	}
+	_, rest := c.cutAt(blank)
+	return rest
+}
+
+func (c Chunk) decodes() bool {
+	if c.checkLimits() != nil {
+		return false
+	}
+	_, err := c.decode()
+	return err == nil
+}
+
+// cutAt gives the first n bytes of a chunk, and the rest.
+func (c Chunk) cutAt(n int) (head, rest Chunk) {
+	head, rest = c, c
+	head.Data, rest.Data = c.Data[:n], c.Data[n:]
+	if lines := bytes.Count(head.Data, []byte("\n")); lines > 0 {
+		rest.Line, rest.column = c.Line+lines, 0
+	}
+	rest.column += utf8.RuneCount(head.Data[bytes.LastIndexByte(head.Data, '\n')+1:])
+	return head, rest
 }
 
 // cutBuffer is used again, as it is larger than most files.
@@ -93,33 +196,11 @@ func cutDocuments(file string, r io.Reader) iter.Seq2[Chunk, error] {
 
 func startsDocument(line, before []byte) bool {
 	if rest, ok := bytes.CutPrefix(line, []byte("---")); ok {
-		return len(rest) == 0 || rest[0] <= ' '
+		return len(rest) == 0 || rest[0] <= ' ' || isSeparatorLine(line)
 	}
 	if len(line) == 0 || line[0] != '{' {
 		return false
 	}
 	before = bytes.TrimSpace(bytes.TrimPrefix(before, []byte("\ufeff")))
 	return bytes.HasPrefix(before, []byte("{")) && bytes.HasSuffix(before, []byte("}"))
-}
-
-// Parse is like the function [Parse], with positions in the whole stream.
-func (c Chunk) Parse() ([]Document, error) {
-	docs, err := parse(c.File, c.Data, nil)
-	if c.Line == 0 {
-		return docs, err
-	}
-	for _, doc := range docs {
-		shift(doc.Root, c.Line)
-	}
-	if located, ok := errors.AsType[*Error](err); ok {
-		located.Position.Line = max(located.Position.Line, 1) + c.Line
-	}
-	return docs, err
-}
-
-func shift(node *yaml.Node, lines int) {
-	node.Line += lines
-	for _, child := range node.Content {
-		shift(child, lines)
-	}
 }

@@ -11,6 +11,8 @@ import (
 // maxRepeats is how many repeated keys of one document are reported.
 const maxRepeats = 100
 
+const notAnObject = "expected an object with keys such as apiVersion and kind"
+
 // Value reads the document as JSON data. A whole float becomes an integer, as
 // it does on its way through JSON. The error is an [*Error].
 func (d Document) Value(reading Reading) (any, error) {
@@ -35,7 +37,7 @@ type Repeat struct {
 // ObjectAndRepeats is like [Document.Object], and also reports repeated keys.
 func (d Document) ObjectAndRepeats(reading Reading) (Object, []Repeat, error) {
 	if !d.IsMap() {
-		return nil, nil, &Error{d.Position(), "expected an object with keys such as apiVersion and kind"}
+		return nil, nil, &Error{d.Position(), notAnObject}
 	}
 	r := reader{file: d.File, reading: reading}
 	fields, err := r.mapping(d.Root, 0)
@@ -95,9 +97,7 @@ func (r *reader) scalar(node *yaml.Node) (any, error) {
 		if math.IsNaN(f) || math.IsInf(f, 0) {
 			return nil, r.fail(node, "%s is a number that JSON cannot hold; put it in quotes", node.Value)
 		}
-		if f == math.Trunc(f) && math.Abs(f) < 1<<63 {
-			return strconv.ParseInt(strconv.FormatFloat(f, 'f', -1, 64), 10, 64)
-		}
+		return throughJSON(f), nil
 	}
 	return value, nil
 }

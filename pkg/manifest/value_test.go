@@ -37,7 +37,7 @@ func agreesWithKubectl(t rapid.TB, text string) {
 func TestKubectlReadingAgreesWithKubectl(t *testing.T) {
 	for _, text := range []string{
 		"a: yes", "on: off", "a: 0644", "a: 0o755", "a: 1_0", "a: 3.0", "a: 1e3", "a: .inf", "a: 2024-05-01",
-		"a: 12:30:45", "a: !!str 1", "a: !!int '1'", "a: !!int x", "a: !!binary aGk=", "1.50: a", "~: a",
+		"a: 12:30:45", "a: !!str 1", "a: !!int '1'", "a: !!int x", "a: !!binary aGk=", "1.50: a", "a: ! 12", "~: a",
 		"a: 1\na: 2", "a: &x {b: 1, c: 2}\nd: {<<: *x, b: 3}", "a: &x {b: 1}\nd: {b: 3, <<: *x}",
 		"d: {<<: [{a: 1}, {a: 2, b: 2}]}", "d: {<<: 1}", "a: {{ b }}", "a: &x [*x]", "a: 18446744073709551615",
 		"\ufeffa: b\r\nc: |\r\n  d\r\n", "{\n\t\"a\": [1,\t2]\n}",

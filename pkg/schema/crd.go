@@ -1,7 +1,9 @@
 package schema
 
 import (
+	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/keelson/keelson/pkg/manifest"
@@ -69,43 +71,78 @@ func (c *CRD) Shape(version string, minor Minor) *Shape {
 
 // CRDs is an immutable set of definitions. The nil set is empty.
 type CRDs struct {
-	byGroup map[string][]*CRD
+	// byGroup holds the definitions by group and kind, and size counts them.
+	byGroup map[string]map[string]*CRD
+	size    int
 	below   *CRDs
 }
 
 // With returns a set in which the given definitions replace those for the same
-// kinds; among them the last counts. Its cost grows only with their number.
+// kinds; among them the last counts. Its cost grows with their number, and
+// only slowly with the size of s.
 func (s *CRDs) With(crds ...*CRD) *CRDs {
 	if len(crds) == 0 {
 		return s
 	}
-	top := &CRDs{byGroup: map[string][]*CRD{}, below: s}
+	top := &CRDs{byGroup: map[string]map[string]*CRD{}, below: s}
 	for _, crd := range slices.Backward(crds) {
-		top.byGroup[crd.Group] = append(top.byGroup[crd.Group], crd)
+		top.addIfAbsent(crd)
+	}
+	// Each layer is less than half the size of the next, so a set that grew by small steps has few.
+	for ; top.below != nil && top.below.size <= 2*top.size; top.below = top.below.below {
+		for _, kinds := range top.below.byGroup {
+			for _, crd := range kinds {
+				top.addIfAbsent(crd)
+			}
+		}
 	}
 	return top
+}
+
+func (s *CRDs) addIfAbsent(crd *CRD) {
+	if s.byGroup[crd.Group] == nil {
+		s.byGroup[crd.Group] = map[string]*CRD{}
+	}
+	if kinds := s.byGroup[crd.Group]; kinds[crd.Kind] == nil {
+		kinds[crd.Kind] = crd
+		s.size++
+	}
 }
 
 // Find returns the definition of a kind, or nil.
 func (s *CRDs) Find(group, kind string) *CRD {
 	for ; s != nil; s = s.below {
-		for _, crd := range s.byGroup[group] {
-			if crd.Kind == kind {
-				return crd
-			}
+		if crd := s.byGroup[group][kind]; crd != nil {
+			return crd
 		}
 	}
 	return nil
 }
 
-// Kinds lists the kinds that are defined in a group.
+// Kinds lists the kinds that are defined in a group, in order.
 func (s *CRDs) Kinds(group string) (kinds []string) {
 	for ; s != nil; s = s.below {
-		for _, crd := range s.byGroup[group] {
-			kinds = append(kinds, crd.Kind)
+		kinds = slices.AppendSeq(kinds, maps.Keys(s.byGroup[group]))
+	}
+	slices.Sort(kinds)
+	return slices.Compact(kinds)
+}
+
+// maxSuggestions bounds the work for an object of an unknown kind. Real groups have up to about a hundred kinds.
+const maxSuggestions = 250
+
+// Suggestions lists the kinds that a misspelt kind of a group is compared with:
+// all of the group's, or none if it has hundreds.
+func (s *CRDs) Suggestions(group string) []string {
+	for layer := s; layer != nil; layer = layer.below {
+		if len(layer.byGroup[group]) > maxSuggestions {
+			return nil
 		}
 	}
-	return kinds
+	if kinds := s.Kinds(group); len(kinds) <= maxSuggestions {
+		return kinds
+	}
+	return nil
 }
 
 // Key stands for all that the set contributes to validating an object of a
@@ -114,11 +151,11 @@ func (s *CRDs) Key(group, kind string) manifest.Digest {
 	if crd := s.Find(group, kind); crd != nil {
 		return crd.Digest
 	}
-	var key manifest.Digest
-	for _, sibling := range s.Kinds(group) { // these decide the suggestion for a misspelt kind
-		key = manifest.Sum(key, sibling)
+	kinds := s.Suggestions(group)
+	if len(kinds) == 0 {
+		return manifest.Digest{}
 	}
-	return key
+	return manifest.Sum(strings.Join(kinds, "\n"))
 }
 
 // Namespaced reports whether a built-in or defined kind lives in a namespace, and whether that is known.
@@ -140,9 +177,22 @@ var fluxCRDs = sync.OnceValue(func() *CRDs {
 			object: sync.OnceValue(func() manifest.Object {
 				var object map[string]any
 				mustDecode(row[3], &object)
+				addOperatorKinds(object)
 				return object
 			}),
 		})
 	}
 	return (*CRDs)(nil).With(crds...)
 })
+
+// addOperatorKinds lets an Alert or a Receiver name the kinds of Flux Operator,
+// which adds them to these two CRDs when it installs Flux.
+func addOperatorKinds(crd manifest.Object) {
+	field := map[string]string{"Alert": "eventSources", "Receiver": "resources"}[crd.Text("spec", "names", "kind")]
+	for _, version := range crd.Maps("spec", "versions") {
+		kind := version.Map("schema", "openAPIV3Schema", "properties", "spec", "properties", field, "items", "properties", "kind")
+		if enum := kind.List("enum"); enum != nil {
+			kind["enum"] = append(enum, "FluxInstance", "ResourceSet", "ResourceSetInputProvider")
+		}
+	}
+}

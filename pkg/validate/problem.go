@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/manifest"
@@ -134,7 +135,7 @@ func showAt(object manifest.Object, path manifest.Path) string {
 }
 
 func isSecret(object manifest.Object, path manifest.Path) bool {
-	return object.Kind() == "Secret" && !path.HasPrefix(manifest.Keys("metadata", "name")) && !path.HasPrefix(manifest.Keys("metadata", "namespace"))
+	return strings.EqualFold(object.Kind(), "Secret") && !path.HasPrefix(manifest.Keys("metadata", "name")) && !path.HasPrefix(manifest.Keys("metadata", "namespace"))
 }
 
 func didYouMean(word string, candidates []string) string {

@@ -91,7 +91,7 @@ func (v *Validator) explainUnknown(apiVersion, kind string, crds *schema.CRDs) *
 			siblings = append(siblings, builtin.Kind)
 		}
 	}
-	hint := didYouMean(kind, append(crds.Kinds(group), siblings...))
+	hint := didYouMean(kind, append(crds.Suggestions(group), siblings...))
 	// Only a group with a dot can hold custom kinds.
 	builtinGroup := len(siblings) > 0 || !strings.Contains(group, ".")
 	if len(servedAs) > 0 && (builtinGroup || finding.Closest(apiVersion, servedAs) != "") {

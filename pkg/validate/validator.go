@@ -54,7 +54,7 @@ func (v *Validator) Object(object manifest.Object, crds *schema.CRDs) Problems {
 // run finds the rules for an object and applies check to it, under the minor's feature gates.
 func (v *Validator) run(object manifest.Object, crds *schema.CRDs, check func(*rules, manifest.Object) (Problems, error)) (problems Problems) {
 	failed := func(cause any) Problems {
-		if object.Kind() == "Secret" {
+		if isSecret(object, nil) {
 			cause = "the cause is not shown for a Secret"
 		}
 		return Problems{refusal(RulesFailed, nil, fmt.Sprintf("the API server's code fails on this object: %v", cause), "")}

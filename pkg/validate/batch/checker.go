@@ -18,6 +18,7 @@ import (
 
 // The codes that this package adds to those of package validate.
 const (
+	IgnoredText       finding.Code = "ignored-text"
 	RepeatedKey       finding.Code = "repeated-key"
 	RepeatedObject    finding.Code = "repeated-object"
 	RejectedKind      finding.Code = "rejected-kind"
@@ -116,18 +117,24 @@ func (c *Checker) With(crds ...*schema.CRD) *Checker {
 
 // Object checks one object that was read from doc.
 func (c *Checker) Object(ctx context.Context, doc manifest.Document, object manifest.Object) Outcome {
-	o := Outcome{Position: doc.Position(), Object: object.Ref(), GenerateName: object.Text("metadata", "generateName")}
+	return c.judge(ctx, manifest.Item{Object: object, Position: doc.Position(), Document: func() manifest.Document { return doc }})
+}
+
+// judge asks for the item's document only if there is something to report.
+func (c *Checker) judge(ctx context.Context, item manifest.Item) Outcome {
+	object := item.Object
+	o := Outcome{Position: item.Position, Object: object.Ref(), GenerateName: object.Text("metadata", "generateName")}
 	switch {
 	case c.options.Skip.Match(o.Object):
 		o.Skipped = true
 		return o
 	case c.options.Reject.Match(o.Object):
-		o.add(finding.Error, RejectedKind, doc.Locate(manifest.Keys("kind")), "prohibited resource kind "+o.Object.Kind, "")
+		o.add(finding.Error, RejectedKind, item.Document().Locate(manifest.Keys("kind")), "prohibited resource kind "+o.Object.Kind, "")
 		return o
 	}
 	problems, fromCatalog, err := c.problems(ctx, object)
 	if err != nil {
-		o.add(finding.Error, SchemaUnavailable, doc.Locate(manifest.Keys("kind")),
+		o.add(finding.Error, SchemaUnavailable, item.Document().Locate(manifest.Keys("kind")),
 			fmt.Sprintf("cannot get the schema for %s %s: %v", o.Object.APIVersion, o.Object.Kind, err), "")
 		return o
 	}
@@ -136,7 +143,7 @@ func (c *Checker) Object(ctx context.Context, doc manifest.Document, object mani
 		if problem.Code == validate.NoSchema && !o.Skipped {
 			problem.Severity = finding.Error
 		}
-		o.Findings = append(o.Findings, Finding{problem.Finding(o.Object, problem.Locate(doc)), problem.Path})
+		o.Findings = append(o.Findings, Finding{problem.Finding(o.Object, problem.Locate(item.Document())), problem.Path})
 	}
 	return o
 }

@@ -36,39 +36,41 @@ type job struct {
 func (c *Checker) check(ctx context.Context, j *job) {
 	j.objects, j.outcomes, j.names, j.defined, j.used = 0, nil, nil, nil, map[manifest.ID]manifest.Digest{}
 	for _, p := range j.pieces {
-		var docs []manifest.Document
-		err := p.err
-		if err == nil {
-			docs, err = p.Parse()
-		}
-		for _, doc := range docs {
-			for _, item := range doc.Objects() {
-				if o := c.document(ctx, j, item); c.options.KeepAll {
-					o.Source = helmSource(p.Data)
-					j.outcomes = append(j.outcomes, o)
-				} else if len(o.Findings) > 0 {
-					j.outcomes = append(j.outcomes, o)
-				}
-			}
-		}
-		if err != nil {
-			j.outcomes = append(j.outcomes, failure(p.File, err))
-		} else if len(docs) == 0 && c.options.KeepAll {
-			j.outcomes = append(j.outcomes, Outcome{Position: manifest.Position{File: p.File, Line: p.Line + 1}})
-		}
+		c.piece(ctx, j, p)
 	}
 	if !c.options.KeepAll {
 		j.outcomes = foldUnchecked(j.outcomes)
 	}
 }
 
-func (c *Checker) document(ctx context.Context, j *job, doc manifest.Document) Outcome {
-	object, repeats, err := doc.ObjectAndRepeats(manifest.Kubectl)
-	if err != nil {
-		return failure(doc.File, err)
+func (c *Checker) piece(ctx context.Context, j *job, p piece) {
+	if p.err != nil {
+		j.outcomes = append(j.outcomes, failure(p.File, p.err))
+		return
 	}
+	before := len(j.outcomes)
+	for item, err := range p.Items() {
+		var o Outcome
+		if err != nil {
+			o = failure(p.File, err)
+		} else {
+			o = c.item(ctx, j, item)
+		}
+		if c.options.KeepAll {
+			o.Source = helmSource(p.Data)
+		}
+		if c.options.KeepAll || len(o.Findings) > 0 {
+			j.outcomes = append(j.outcomes, o)
+		}
+	}
+	if c.options.KeepAll && len(j.outcomes) == before {
+		j.outcomes = append(j.outcomes, Outcome{Position: manifest.Position{File: p.File, Line: p.Line + 1}})
+	}
+}
+
+func (c *Checker) item(ctx context.Context, j *job, item manifest.Item) Outcome {
 	j.objects++
-	o := c.Object(ctx, doc, object)
+	o, object := c.judge(ctx, item), item.Object
 	if schema.IsCRD(object) {
 		j.defined = append(j.defined, schema.NewCRD(object, manifest.Digest{}))
 	}
@@ -82,7 +84,7 @@ func (c *Checker) document(ctx context.Context, j *job, doc manifest.Document) O
 	if id.Name != "" && id.Kind != "" {
 		j.names = append(j.names, sighting{o.Object, o.Position})
 	}
-	for _, repeat := range repeats {
+	for _, repeat := range item.Repeats {
 		o.add(finding.Warning, RepeatedKey, repeat.Later, fmt.Sprintf("key %q is already set on line %d", repeat.Key, repeat.Earlier.Line),
 			"remove one: kubectl keeps the last, and kustomize refuses the file")
 	}
@@ -90,6 +92,12 @@ func (c *Checker) document(ctx context.Context, j *job, doc manifest.Document) O
 }
 
 func failure(file string, err error) Outcome {
+	if ignored, ok := errors.AsType[*manifest.IgnoredError](err); ok {
+		o := Outcome{Position: ignored.Position}
+		o.add(finding.Warning, IgnoredText, o.Position, "kubectl ignores the text from here to the next --- line, because the document has ended",
+			"start a further object with a --- line, or indent this line like the first of its document")
+		return o
+	}
 	f := finding.FromError(file, err)
 	if _, ok := errors.AsType[*fs.PathError](err); ok {
 		f.Code = Unreadable

@@ -30,27 +30,33 @@ const nodeBytes = 32
 // Syntax errors are left to that library, except in a text that is too large to
 // hand on unmeasured. Ordinary text is not parsed, so the call is cheap.
 func CheckLimits(file string, data []byte) error {
+	_, err := AliasBytes(file, data)
+	return err
+}
+
+// AliasBytes is like [CheckLimits], and also says how much data the text's aliases add to it.
+func AliasBytes(file string, data []byte) (int, error) {
 	data = fromUTF16(data)
 	size := estimate(data)
 	large := size.entries > MaxValues/3 || size.depth > MaxDepth || len(data) > MaxDocumentBytes
 	if !large && !size.aliases {
-		return nil
+		return 0, nil
 	}
 	if err := checkDocuments(file, data); err != nil {
-		return err
+		return 0, err
 	}
 	m := meter{file: file}
 	for root, err := range roots(file, data) {
 		if err == nil {
 			err = m.add(root, 0)
 		} else if !large {
-			return nil
+			break
 		}
 		if err != nil {
-			return err
+			return 0, err
 		}
 	}
-	return nil
+	return m.added, nil
 }
 
 // checkDocuments applies the limits that need no parser to each document of a file.

@@ -49,3 +49,8 @@ func TestCheckLimitsPassesWhatOnlyLooksLarge(t *testing.T) {
 		}
 	}
 }
+
+func ExampleAliasBytes() {
+	fmt.Println(manifest.AliasBytes("f", []byte("a: &a word\nb: [*a, *a]")))
+	// Output: 72 <nil>
+}

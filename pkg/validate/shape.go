@@ -128,6 +128,9 @@ func (c *shapeCheck) unknownField(parent *schema.Shape, key string) {
 		problem.Severity = finding.Warning
 		problem.Message += " in Flux " + crd.Origin + ", the release that the built-in schema is from"
 		problem.Hint = "if a later release has it, give that release's CRDs with --crds"
+	case c.validator.applier == HelmClientSide: // Helm does not ask for strict validation
+		problem.Message += ": the server drops it silently"
+		problem.Severity = finding.Warning
 	case parent.Prunes && !c.created:
 		problem.Message += ": the server drops it silently"
 		if c.validator.applier == Kubectl {

@@ -19,6 +19,8 @@ const (
 	Kubectl Applier = iota
 	// Flux is kustomize-controller, which removes status and passes most built-in kinds through their Go types.
 	Flux
+	// HelmClientSide is Helm without server-side apply. It creates an object, and later patches it.
+	HelmClientSide
 )
 
 // Validator checks objects against one Kubernetes minor. It is safe for
@@ -133,7 +135,7 @@ func checkEnvelope(object manifest.Object) (problems Problems) {
 
 // create goes on after a wrong type or an unknown field, where the server would stop, to report all that it can.
 func (v *Validator) create(r *rules, object manifest.Object) (Problems, error) {
-	created := v.applier == Kubectl && object.Name() == "" && object.Text("metadata", "generateName") != ""
+	created := v.applier == HelmClientSide || v.applier == Kubectl && object.Name() == "" && object.Text("metadata", "generateName") != ""
 	problems := append(v.checkShape(r, object, created), r.warnings...)
 	if !created {
 		problems = append(problems, checkApplied(object)...)

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/google/go-containerregistry/pkg/name"
@@ -32,6 +33,7 @@ type Remote struct {
 	URL, OCI string
 
 	dir       string
+	commits   atomic.Int64
 	mu        sync.Mutex
 	index     map[string][]any
 	requests  int
@@ -115,18 +117,25 @@ func (r *Remote) ChartArchive(t testing.TB, chart, version string, archive []byt
 	index, err := json.Marshal(map[string]any{"apiVersion": "v1", "entries": r.index})
 	must(t, err)
 	r.Serve(t, Files{file: string(archive), "index.yaml": string(index)})
-	return r.push(t, "charts/"+chart+":"+strings.ReplaceAll(version, "+", "_"), archive, "application/vnd.cncf.helm.chart.content.v1.tar+gzip")
+	return r.Push(t, "charts/"+chart+":"+strings.ReplaceAll(version, "+", "_"), archive, ChartConfig, ChartLayer)
 }
 
 // Artifact pushes files as "flux push artifact" does, to a reference such as apps:latest, and returns the digest.
 func (r *Remote) Artifact(t testing.TB, reference string, files Files) string {
 	t.Helper()
-	return r.push(t, reference, files.Archive(t, "."), "application/vnd.cncf.flux.content.v1.tar+gzip")
+	return r.Push(t, reference, files.Archive(t, "."), "application/vnd.cncf.flux.config.v1+json", "application/vnd.cncf.flux.content.v1.tar+gzip")
 }
 
-func (r *Remote) push(t testing.TB, reference string, archive []byte, mediaType types.MediaType) string {
+// The media types of a chart in a registry.
+const (
+	ChartConfig types.MediaType = "application/vnd.cncf.helm.config.v1+json"
+	ChartLayer  types.MediaType = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
+)
+
+// Push adds an artifact of one layer to the registry, and returns its digest.
+func (r *Remote) Push(t testing.TB, reference string, archive []byte, config, layer types.MediaType) string {
 	t.Helper()
-	image, err := mutate.AppendLayers(mutate.MediaType(empty.Image, types.OCIManifestSchema1), static.NewLayer(archive, mediaType))
+	image, err := mutate.AppendLayers(mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), config), static.NewLayer(archive, layer))
 	must(t, err)
 	tag, err := name.NewTag(strings.TrimPrefix(r.OCI, "oci://") + "/" + reference)
 	must(t, err)
@@ -136,26 +145,40 @@ func (r *Remote) push(t testing.TB, reference string, archive []byte, mediaType 
 	return digest.String()
 }
 
-// Commit adds files to the branch main of the repository /git/NAME, tags the commit, and returns its name.
+// Commit adds files to the present branch of the repository /git/NAME, which is main
+// at first. It tags the commit, and returns its name. Each commit is a second newer than the last.
 func (r *Remote) Commit(t testing.TB, repository string, files Files, tags ...string) string {
 	t.Helper()
-	dir := filepath.Join(r.dir, "git", repository)
-	files.Write(t, dir)
-	git := func(args ...string) string {
-		t.Helper()
-		cmd := exec.CommandContext(t.Context(), "git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
-		cmd.Dir, cmd.Env = dir, []string{"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1"}
-		out, err := cmd.CombinedOutput()
-		if err != nil {
-			t.Fatalf("git %q: %v\n%s", args, err, out)
-		}
-		return strings.TrimSpace(string(out))
-	}
-	git("init", "--quiet", "--initial-branch=main")
-	git("add", "--all")
-	git("commit", "--quiet", "--message=Change files")
+	files.Write(t, filepath.Join(r.dir, "git", repository))
+	r.Git(t, repository, "init", "--quiet", "--initial-branch=main")
+	r.Git(t, repository, "add", "--all")
+	r.commits.Add(1)
+	r.Git(t, repository, "commit", "--quiet", "--message=Change files")
 	for _, tag := range tags {
-		git("tag", "--annotate", "--message="+tag, tag)
+		r.Git(t, repository, "tag", "--annotate", "--message="+tag, tag)
 	}
-	return git("rev-parse", "HEAD")
+	return r.Git(t, repository, "rev-parse", "HEAD")
+}
+
+// Git runs git in the repository /git/NAME, and returns its output.
+func (r *Remote) Git(t testing.TB, repository string, args ...string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), "git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
+	cmd.Dir = filepath.Join(r.dir, "git", repository)
+	cmd.Env = []string{"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1", fmt.Sprintf("GIT_COMMITTER_DATE=%d +0000", 1_700_000_000+r.commits.Load())}
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("git %q: %v\n%s", args, err, out)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+// Submodule makes a folder of a repository a link to a commit at a URL, from the next [Remote.Commit] on.
+func (r *Remote) Submodule(t testing.TB, repository, folder, url, commit string) {
+	t.Helper()
+	must(t, os.MkdirAll(filepath.Join(r.dir, "git", repository, folder), 0o750))
+	r.Git(t, repository, "init", "--quiet", "--initial-branch=main")
+	r.Git(t, repository, "config", "--file=.gitmodules", "submodule."+folder+".path", folder)
+	r.Git(t, repository, "config", "--file=.gitmodules", "submodule."+folder+".url", url)
+	r.Git(t, repository, "update-index", "--add", "--cacheinfo", "160000,"+commit+","+folder)
 }

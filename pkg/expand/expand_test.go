@@ -274,7 +274,7 @@ func TestEachFaultConcernsOneRelease(t *testing.T) {
 	got := check(t, repository(apps), expand.Options{Cache: &fetch.Cache{Dir: dir, Renew: fetch.RenewMoving, Timeout: 5 * time.Second}})
 	got.object(t, "ConfigMap", "good")
 	got.expect(t, append(ownFaults,
-		"error fetch-failed HelmRelease/corrupt...but the index says", "error fetch-failed HelmRelease/denied...401...log in",
+		"error fetch-failed HelmRelease/corrupt...is not a .tar.gz archive", "error fetch-failed HelmRelease/denied...401...log in",
 		"error fetch-failed HelmRelease/limited...429", "error fetch-failed HelmRelease/silent...no complete answer")...)
 
 	remote.Intercept(nil)

@@ -35,6 +35,9 @@ func (s *sources) cached(request fetch.Request, mappable string) (*fetch.Artifac
 
 // fetched looks a GitRepository or an OCIRepository up in the cache.
 func (s *sources) fetched(object *render.Object) (*fetch.Artifact, source.Unavailable) {
+	if refusals := knownRefusals(object, fetch.SourceRefusals(object.Data)); len(refusals) > 0 {
+		return nil, source.Unavailable{Failure: refusals[0].Message, Hint: refusals[0].Hint, Refused: refusals[0].Field}
+	}
 	id := object.Ref.ID()
 	request, err := fetch.Source(object.Data)
 	if object.IsUnknown(specField.Key("url")) || object.IsUnknown(specField.Key("ref")) {
@@ -54,17 +57,35 @@ func chartIn(files *source.Artifact) helm.Package {
 	return helm.Package{Files: files, Path: "."}
 }
 
-// published makes a package of a fetched chart. It has no files if they are not at hand.
+// ignoreRules returns the rules by which source-controller packs a source. It packs no layer that it copies.
+func ignoreRules(object manifest.Object) string {
+	if object.Text("spec", "layerSelector", "operation") == "copy" {
+		return keepAll
+	}
+	return object.Text("spec", "ignore")
+}
+
+// published is [sources.packChart] for an archive that Flux takes as it is.
 func (s *sources) published(artifact *fetch.Artifact, why source.Unavailable) (helm.Package, source.Unavailable) {
+	return s.packChart(artifact, why, keepAll)
+}
+
+// packChart makes a package of a fetched chart. It has no files if they are not at hand.
+func (s *sources) packChart(artifact *fetch.Artifact, why source.Unavailable, ignore string) (helm.Package, source.Unavailable) {
 	var files *source.Artifact
 	if artifact != nil {
-		files, why = s.pack(artifact.Tree, "", keepAll)
+		files, why = s.pack(artifact.Tree, "", ignore)
 	}
 	if files == nil {
 		return helm.Package{}, why
 	}
+	if files.Kind("Chart.yaml") == source.File {
+		return helm.Package{}, source.Unavailable{
+			Failure: "Helm cannot load an archive that has Chart.yaml at its top, and not in a folder", Hint: "publish the chart with helm package",
+		}
+	}
 	p := chartIn(files)
-	p.Published = artifact.Digest
+	p.Published = manifest.Sum(artifact.Digest, ignore)
 	return p, why
 }
 

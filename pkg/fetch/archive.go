@@ -64,7 +64,11 @@ func unpack(archive []byte) (map[string][]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the download is not a .tar.gz archive: %w", err)
 	}
-	return untar(unzipped)
+	files, err := untar(unzipped)
+	if errors.Is(err, gzip.ErrChecksum) {
+		err = transient{err: err}
+	}
+	return files, err
 }
 
 // untar keeps regular files only, as Flux does.

@@ -6,6 +6,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -25,19 +26,20 @@ func Base(address string) (request Request, folder string) {
 	plain, query, _ := strings.Cut(strings.TrimPrefix(address, "git::"), "?")
 	parts := gitAddress().FindStringSubmatch(plain)
 	if parts == nil {
-		return Request{protocol: gitRemote, url: plain}, "."
+		return Request{protocol: gitRemote, rules: kustomizeRules, url: plain}, "."
 	}
 	host := parts[1]
 	repository, folder, marked := splitRepository(parts[2])
 	options, _ := url.ParseQuery(query)
 	ref := cmp.Or(options.Get("ref"), options.Get("version"))
 	if strings.HasPrefix(address, "http") && (isManifest(address) || !marked && ref == "") {
-		return Request{protocol: fileOrGit, url: address}, ""
+		return Request{protocol: fileOrGit, rules: kustomizeRules, url: address}, ""
 	}
 	if strings.HasPrefix(strings.ToLower(host), "github.com") {
 		host = "https://github.com/"
 	}
-	request = Request{protocol: gitRemote, url: host + repository, ref: cmp.Or(ref, "HEAD")}
+	submodules, err := strconv.ParseBool(options.Get("submodules"))
+	request = Request{protocol: gitRemote, rules: kustomizeRules, url: host + repository, ref: cmp.Or(ref, "HEAD"), submodules: submodules || err != nil}
 	if len(ref) == 40 && strings.Trim(ref, "0123456789abcdef") == "" {
 		request.pin, request.ref = ref, ""
 	}

@@ -96,7 +96,10 @@ func (c *Cache) Get(request Request) (*Artifact, error) {
 		if c.Renew == RenewAll || c.Renew == RenewMoving && request.moves() {
 			return nil
 		}
-		entry, _ := c.store().Get(request.key())
+		entry, found := c.store().Get(request.key())
+		if !found && c.Renew == RenewNothing {
+			entry, _ = c.olderEntry(request)
+		}
 		artifact, _ := open(entry) // one that is absent or damaged is fetched again
 		return artifact
 	})
@@ -110,6 +113,14 @@ func (c *Cache) Get(request Request) (*Artifact, error) {
 	}
 	c.lacking[request] = true
 	return nil, ErrNotCached
+}
+
+// olderEntry looks in a cache of the first format, which does not say whether Flux would pick the same files.
+func (c *Cache) olderEntry(request Request) ([]byte, bool) {
+	if key, exists := request.olderKey(); exists {
+		return c.store().Get(key)
+	}
+	return nil, false
 }
 
 // Download is the result of one request that Fill has tried.
@@ -162,7 +173,7 @@ func (c *Cache) Fill(ctx context.Context, report func(d Download, done, total in
 func (c *Cache) fill(ctx context.Context, client *client, request Request) (*Artifact, error) {
 	got, err := client.download(ctx, request)
 	if err != nil {
-		return nil, err
+		return c.afterFailure(request, err)
 	}
 	entry, err := got.pack()
 	if err != nil {
@@ -172,6 +183,20 @@ func (c *Cache) fill(ctx context.Context, client *client, request Request) (*Art
 		return nil, fmt.Errorf("cannot write to the cache: %w", err)
 	}
 	return open(entry)
+}
+
+// afterFailure withdraws a cached answer that the server has shown to be wrong. If the
+// server has shown nothing, an exact revision from a cache of the first format still serves.
+func (c *Cache) afterFailure(request Request, failure error) (*Artifact, error) {
+	_, isCached := c.store().Get(request.key())
+	older, hasOlder := c.olderEntry(request)
+	switch _, isMismatch := errors.AsType[mismatchError](failure); {
+	case isMismatch && (isCached || hasOlder):
+		return nil, errors.Join(failure, c.store().Put(request.key(), nil))
+	case hasOlder && !isCached && !request.moves() && c.Renew != RenewAll:
+		return open(older)
+	}
+	return nil, failure
 }
 
 // open reads what [content.pack] wrote. A file is inflated only when it is read.

@@ -47,7 +47,7 @@ func newClient(timeout time.Duration) *client {
 			ResponseHeaderTimeout: silence,
 			MaxIdleConnsPerHost:   parallelDownloads,
 			ForceAttemptHTTP2:     true,
-			// Some servers label a .tgz as gzip-encoded, and its digest is of the packed form.
+			// Some servers label a .tgz as gzip-encoded, which must stay packed.
 			DisableCompression: true,
 		},
 		repositories: sync.OnceValues(readRepositories),

@@ -79,7 +79,7 @@ func entries(dir string) []string {
 func TestIndexMayBeLargerThanAManifest(t *testing.T) {
 	remote := testenv.NewRemote(t)
 	remote.Chart(t, webChart("1.0.0"))
-	remote.Serve(t, testenv.Files{"index.yaml": "entries:\n  web: [{version: 2.0.0}, {version: 1.0.0, urls: [web-1.0.0.tgz]}]\n  other:\n  - keywords:\n" +
+	remote.Serve(t, testenv.Files{"index.yaml": "apiVersion: v1\nentries:\n  web: [{name: web, version: 1.0.0, urls: [web-1.0.0.tgz]}]\n  other:\n  - keywords:\n" +
 		strings.Repeat("    - a\n", manifest.MaxEntries)})
 	read(t, &fetch.Cache{Dir: t.TempDir()}, fetch.Chart(remote.URL, "web", "*", false), "web/Chart.yaml")
 }
@@ -116,10 +116,11 @@ func TestSourceReferences(t *testing.T) {
 	for _, c := range []struct{ kind, ref, want string }{
 		{"GitRepository", "branch: main", "3"},
 		{"GitRepository", "branch: main, tag: v1.0.0", "1"},
-		{"GitRepository", "tag: v1.0.0, semver: 1.x", "2"},
+		{"GitRepository", "tag: v1.0.0, semver: 1.x", "1"},
+		{"GitRepository", "branch: main, semver: 1.x", "2"},
 		{"GitRepository", "semver: 1.x, name: refs/heads/main", "3"},
 		{"GitRepository", "branch: main, commit: '" + first + "'", "1"},
-		{"GitRepository", "commit: '" + first[:10] + "'", "1"},
+		{"GitRepository", "commit: '" + first + "'", "1"},
 		{"OCIRepository", "", "3"},
 		{"OCIRepository", "tag: 1.0.0", "1"},
 		{"OCIRepository", "tag: 1.0.0, semver: '*'", "2"},
@@ -236,7 +237,7 @@ func TestFaultsLeaveTheCacheSound(t *testing.T) {
 		"503":       {status(http.StatusServiceUnavailable), "tried 3 times", []string{"http", "oci", "git"}},
 		"silence":   {func(_ http.ResponseWriter, r *http.Request, _ http.Handler) { waitAWhile(r) }, "no complete answer within", []string{"http", "oci", "git"}},
 		"truncated": {rewrite(func(b []byte) []byte { return b[:len(b)/2] }), "broke off", []string{"http", "oci"}},
-		"corrupt":   {rewrite(func(b []byte) []byte { b[4] ^= 1; return b }), "tried 3 times", []string{"http", "oci"}},
+		"corrupt":   {rewrite(func(b []byte) []byte { b[len(b)-5] ^= 1; return b }), "tried 3 times", []string{"http", "oci"}},
 	} {
 		for _, protocol := range c.protocol {
 			t.Run(name+" "+protocol, func(t *testing.T) {
@@ -421,7 +422,7 @@ func TestUsualCredentials(t *testing.T) {
 func TestPasswordStaysWithItsRepository(t *testing.T) {
 	index, mirror, home := testenv.NewRemote(t), testenv.NewRemote(t), t.TempDir()
 	mirror.Chart(t, webChart("1.0.0"))
-	index.Serve(t, testenv.Files{"index.yaml": "entries: {web: [{version: 1.0.0, urls: ['" + mirror.URL + "/web-1.0.0.tgz']}]}"})
+	index.Serve(t, testenv.Files{"index.yaml": "apiVersion: v1\nentries: {web: [{name: web, version: 1.0.0, urls: ['" + mirror.URL + "/web-1.0.0.tgz']}]}"})
 	index.Intercept(requirePassword)
 	mirror.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if r.Header.Get("Authorization") != "" {

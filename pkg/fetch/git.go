@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/keelson/keelson/internal/gitref"
 )
 
 // asCommitted stops "git archive" from leaving out or rewriting files, which Flux does not do.
@@ -32,15 +34,19 @@ func clone(ctx context.Context, request Request) (content, error) {
 	if err := errors.Join(os.Mkdir(info, 0o700), os.WriteFile(filepath.Join(info, "attributes"), []byte(asCommitted), 0o600)); err != nil {
 		return content{}, err
 	}
-	commit, err := repo.fetch(ctx, request)
-	if err != nil {
-		return content{}, err
-	}
-	files, err := repo.files(ctx, commit)
-	return content{files: files, revision: commit}, err
+	return repo.content(ctx, request)
 }
 
 type scratchRepository string
+
+func (r scratchRepository) content(ctx context.Context, request Request) (content, error) {
+	commit, err := r.fetch(ctx, request)
+	if err != nil {
+		return content{}, err
+	}
+	got := content{files: map[string][]byte{}, revision: commit}
+	return got, r.addFiles(ctx, got.files, checkout{url: request.url, commit: commit, folder: ".", submodules: request.submodules})
+}
 
 func (r scratchRepository) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", args...)
@@ -76,42 +82,85 @@ func (r scratchRepository) run(ctx context.Context, args ...string) (string, err
 	return "", err
 }
 
+// get runs git fetch. The arguments are options, "--", a URL and what to get from it.
+func (r scratchRepository) get(ctx context.Context, args ...string) error {
+	_, err := r.run(ctx, append([]string{"fetch", "--quiet", "--no-tags", "--no-auto-gc"}, args...)...)
+	return err
+}
+
 // fetch gets the commit that a request means, and returns its name.
 func (r scratchRepository) fetch(ctx context.Context, request Request) (string, error) {
-	ref := cmp.Or(request.pin, request.ref)
-	if ref == "" {
-		listed, err := r.run(ctx, "ls-remote", "--tags", "--refs", "--", request.url)
-		if err != nil {
-			return "", err
-		}
-		var tags []string
-		for line := range strings.Lines(listed) {
-			_, tag, _ := strings.Cut(strings.TrimSpace(line), "refs/tags/")
-			tags = append(tags, tag)
-		}
-		tag, err := newest(tags, cmp.Or(request.versions, "*"))
-		if err != nil {
-			return "", err
-		}
-		ref = "refs/tags/" + tag
-	}
-	get := func(options ...string) error {
-		_, err := r.run(ctx, append([]string{"fetch", "--quiet", "--no-tags", "--no-auto-gc"}, options...)...)
-		return err
-	}
-	err := get("--depth=1", "--", request.url, ref)
-	if _, isTransient := errors.AsType[transient](err); err != nil && !isTransient && request.pin != "" {
-		// Not every server gives a commit by its name, and none by a shortened one.
-		err = get("--", request.url, "refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*")
+	var err error
+	revision := cmp.Or(request.pin, "FETCH_HEAD")
+	switch {
+	case request.pin != "" && request.rules == sourceRules:
+		// Flux clones branches and then looks for the commit, so it misses one that a server gives only by name.
+		branches := "refs/heads/" + cmp.Or(request.branch, "*")
+		err = r.get(ctx, "--", request.url, branches+":"+branches)
+	case request.pin != "":
+		err = r.fetchCommit(ctx, request.url, request.pin)
+	case request.ref != "":
+		err = r.get(ctx, "--depth=1", "--", request.url, request.ref)
+	default:
+		revision, err = r.fetchNewest(ctx, request.url, cmp.Or(request.versions, "*"))
 	}
 	if err != nil {
 		return "", err
 	}
-	commit, err := r.run(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", cmp.Or(request.pin, "FETCH_HEAD")+"^{commit}")
-	if err != nil {
-		return "", errors.New("the repository has no such commit")
+	commit, err := r.run(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
+	switch {
+	case err == nil:
+		return commit, nil
+	case request.branch != "":
+		return "", mismatch("the branch %s has no such commit", request.branch)
+	default:
+		return "", mismatch("no branch of the repository has such a commit")
 	}
-	return commit, nil
+}
+
+func (r scratchRepository) fetchCommit(ctx context.Context, url, commit string) error {
+	err := r.get(ctx, "--depth=1", "--", url, commit)
+	if _, isTransient := errors.AsType[transient](err); err != nil && !isTransient {
+		// Not every server gives a commit by its name.
+		err = r.get(ctx, "--", url, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+	}
+	return err
+}
+
+// fetchNewest gets the tag that a version range means, and returns its reference.
+func (r scratchRepository) fetchNewest(ctx context.Context, url, versions string) (string, error) {
+	listed, err := r.run(ctx, "ls-remote", "--tags", "--refs", "--", url)
+	if err != nil {
+		return "", err
+	}
+	var names []string
+	for line := range strings.Lines(listed) {
+		_, name, _ := strings.Cut(strings.TrimSpace(line), "refs/tags/")
+		names = append(names, name)
+	}
+	if names, err = gitref.Highest(versions, names); err != nil {
+		return "", mismatchError{err}
+	}
+	args := []string{"--depth=1", "--", url}
+	for _, name := range names {
+		args = append(args, "refs/tags/"+name+":refs/tags/"+name)
+	}
+	if err := r.get(ctx, args...); err != nil {
+		return "", err
+	}
+	tags := make([]gitref.Tag, len(names))
+	for i, name := range names {
+		date, err := r.run(ctx, "log", "-1", "--no-show-signature", "--format=%cI", "refs/tags/"+name)
+		if err != nil {
+			return "", err
+		}
+		tags[i].Name = name
+		if tags[i].Committed, err = time.Parse(time.RFC3339, date); err != nil {
+			return "", err
+		}
+	}
+	name, err := gitref.Pick(versions, tags)
+	return "refs/tags/" + name, err
 }
 
 func (r scratchRepository) files(ctx context.Context, commit string) (map[string][]byte, error) {

@@ -1,25 +1,53 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
-	"errors"
+	"encoding/json"
 	"fmt"
 	"maps"
-	"net/http"
 	"net/url"
 	"slices"
-	"strings"
+	"time"
 
-	"go.yaml.in/yaml/v4"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+	"sigs.k8s.io/yaml"
 
+	"github.com/keelson/keelson/internal/gitref"
 	"github.com/keelson/keelson/pkg/finding"
 )
 
+// indexFile has every field that an index may have. Helm's own type for it
+// lies in a package that would bring its plugin runtime into the binary.
+type indexFile struct {
+	APIVersion  string
+	Generated   time.Time
+	ServerInfo  map[string]any
+	PublicKeys  []string
+	Annotations map[string]string
+	Entries     map[string][]indexEntry
+}
+
+type indexEntry struct {
+	chart.Metadata
+	URLs                                         []string
+	Created                                      time.Time
+	Removed                                      bool
+	Digest, Checksum, Engine, TillerVersion, URL string
+}
+
+// isValid applies Helm's checks. Flux lets an entry repeat a dependency, as some servers drop their aliases.
+func (e indexEntry) isValid() bool {
+	dependencies := e.Dependencies
+	e.APIVersion, e.Dependencies = cmp.Or(e.APIVersion, chart.APIVersionV1), nil
+	return e.Validate() == nil && !slices.ContainsFunc(dependencies, func(d *chart.Dependency) bool { return d.Validate() != nil })
+}
+
 // listing is one version of a chart in a repository's index.
 type listing struct {
-	Version, Digest string
-	URLs            []string
+	version string
+	urls    []string
+	created time.Time
 }
 
 type indexResult struct {
@@ -38,7 +66,11 @@ func (c *client) indexedChart(ctx context.Context, request Request) (content, er
 	}
 	index := c.indexes.Get(request.url, func() (index indexResult) {
 		index.charts, index.err = retry(ctx, c.timeout, func(ctx context.Context) (map[string][]listing, error) {
-			return readIndex(ctx, transport, base.JoinPath("index.yaml").String())
+			data, _, err := get(ctx, transport, base.JoinPath("index.yaml").String(), true)
+			if err != nil {
+				return nil, err
+			}
+			return readIndex(data)
 		})
 		return index
 	})
@@ -49,58 +81,87 @@ func (c *client) indexedChart(ctx context.Context, request Request) (content, er
 	if err != nil {
 		return content{}, err
 	}
-	if address, isOCI := strings.CutPrefix(chosen.URLs[0], "oci://"); isOCI {
-		return c.download(ctx, Request{protocol: registry, url: "oci://" + address, ref: chosen.Version, layer: chartLayer})
-	}
-	address, err := base.JoinPath("/").Parse(chosen.URLs[0])
+	address, err := chosen.address(base)
 	if err != nil {
-		return content{}, withoutURL(err)
+		return content{}, err
 	}
 	return retry(ctx, c.timeout, func(ctx context.Context) (content, error) {
+		// Neither Helm nor Flux compares the digest in the index. The archive's own checksum shows damage.
 		archive, _, err := get(ctx, transport, address.String(), false)
 		if err != nil {
 			return content{}, err
 		}
-		listed := strings.TrimPrefix(chosen.Digest, "sha256:")
-		if sum := fmt.Sprintf("%x", sha256.Sum256(archive)); listed != "" && !strings.EqualFold(sum, listed) {
-			return content{}, transient{err: fmt.Errorf("the download has the digest %s, but the index says %s", sum, listed)}
-		}
 		files, err := unpack(archive)
-		return content{files: files, revision: chosen.Version}, err
+		return content{files: files, revision: chosen.version}, err
 	})
 }
 
-func readIndex(ctx context.Context, transport http.RoundTripper, address string) (map[string][]listing, error) {
-	data, _, err := get(ctx, transport, address, true)
+// readIndex reads JSON as JSON and all else as strict YAML, and leaves out invalid entries, as source-controller does.
+func readIndex(data []byte) (map[string][]listing, error) {
+	var index indexFile
+	var err error
+	if json.Valid(data) {
+		err = json.Unmarshal(data, &index)
+	} else {
+		err = yaml.UnmarshalStrict(data, &index)
+	}
 	if err != nil {
-		return nil, err
+		return nil, mismatch("Flux cannot read it as the index of a Helm repository: %.300s", err)
 	}
-	// A public index can be far larger than the limits of package manifest allow.
-	var index struct{ Entries map[string][]listing }
-	if err := yaml.Unmarshal(data, &index); err != nil || index.Entries == nil {
-		return nil, errors.New("it is not the index of a Helm repository")
+	if index.APIVersion == "" {
+		return nil, mismatch("it has no apiVersion, so it is not the index of a Helm repository")
 	}
-	for name, listings := range index.Entries {
-		index.Entries[name] = slices.DeleteFunc(listings, func(l listing) bool { return len(l.URLs) == 0 })
+	charts := map[string][]listing{}
+	for name, entries := range index.Entries {
+		charts[name] = nil
+		for _, entry := range entries {
+			if entry.isValid() {
+				charts[name] = append(charts[name], listing{entry.Version, entry.URLs, entry.Created})
+			}
+		}
 	}
-	return index.Entries, nil
+	return charts, nil
 }
 
+// choose takes the version that is spelt as in the request, or else the highest
+// in its range. Of equal versions, such as 1.0.0+1 and 1.0.0+2, the newest wins.
 func choose(charts map[string][]listing, request Request) (listing, error) {
 	listings, found := charts[request.chart]
 	if !found {
 		if closest := finding.Closest(request.chart, slices.Sorted(maps.Keys(charts))); closest != "" {
-			return listing{}, fmt.Errorf("the repository has no such chart, but it has %s", closest)
+			return listing{}, mismatch("the repository has no such chart, but it has %s", closest)
 		}
-		return listing{}, errors.New("the repository has no such chart")
+		return listing{}, mismatch("the repository has no such chart")
 	}
 	versions := make([]string, len(listings))
 	for i, l := range listings {
-		versions[i] = l.Version
+		if versions[i] = l.version; l.version == request.versions {
+			return l, nil
+		}
 	}
-	version, err := newest(versions, request.versions)
+	highest, err := gitref.Highest(request.versions, versions)
 	if err != nil {
-		return listing{}, err
+		return listing{}, mismatchError{err}
 	}
-	return listings[slices.Index(versions, version)], nil
+	equal := slices.DeleteFunc(slices.Clone(listings), func(l listing) bool { return !slices.Contains(highest, l.version) })
+	// If the dates are equal too, Flux's sort leaves the last one on top.
+	slices.Reverse(equal)
+	return slices.MaxFunc(equal, func(a, b listing) int { return a.created.Compare(b.created) }), nil
+}
+
+// address gives the URL of the archive. As in Helm, a relative one gets the repository's query, which may sign it.
+func (l listing) address(repository *url.URL) (*url.URL, error) {
+	if len(l.urls) == 0 {
+		return nil, mismatch("the index has no URL for version %s", l.version)
+	}
+	if isOCI(l.urls[0]) {
+		return nil, mismatch("the index links version %s to an OCI registry, which Flux does not follow: use a HelmRepository with type: oci for that registry", l.version)
+	}
+	address, err := url.Parse(l.urls[0])
+	if err != nil || address.IsAbs() {
+		return address, withoutURL(err)
+	}
+	address = repository.JoinPath("/").ResolveReference(address)
+	address.RawQuery = repository.RawQuery
+	return address, nil
 }

@@ -9,12 +9,31 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+
+	"github.com/keelson/keelson/internal/gitref"
 )
+
+// The media types of a chart in a registry.
+const (
+	chartConfig      = "application/vnd.cncf.helm.config.v1+json"
+	chartLayer       = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
+	legacyChartLayer = "application/tar+gzip"
+)
+
+// tagOf gives the tag of a chart's version. A tag cannot hold a plus sign, so Helm pushes it as an underscore.
+func tagOf(version string) string { return strings.ReplaceAll(version, "+", "_") }
+
+func versionOf(tag string) string { return strings.ReplaceAll(tag, "_", "+") }
+
+func parseRepository(address string, options ...name.Option) (name.Repository, error) {
+	return name.NewRepository(strings.TrimPrefix(address, "oci://"), options...)
+}
 
 // pull gets one layer of an OCI artifact. The library checks each digest.
 func (c *client) pull(ctx context.Context, request Request) (content, error) {
@@ -37,8 +56,7 @@ func (c *client) pullLayer(ctx context.Context, request Request) (content, error
 	if request.insecure {
 		naming = append(naming, name.Insecure)
 	}
-	// Only the URL in a Helm index can have a tag.
-	named, err := name.ParseReference(strings.TrimPrefix(request.url, "oci://"), append(naming, name.WithDefaultTag(request.ref))...)
+	repository, err := parseRepository(request.url, naming...)
 	if err != nil {
 		return content{}, errors.New("its URL is not the name of an OCI repository")
 	}
@@ -49,16 +67,17 @@ func (c *client) pullLayer(ctx context.Context, request Request) (content, error
 		remote.WithTransport(markTransient(c.transport)),
 		remote.WithRetryPredicate(func(error) bool { return false }), // retry does that, for every protocol
 	}
-	revision := named.Identifier() + "@"
+	var named name.Reference = repository.Tag(request.ref)
+	revision := request.ref + "@"
 	switch {
 	case request.pin != "":
-		named, revision = named.Context().Digest(request.pin), ""
+		named, revision = repository.Digest(request.pin), ""
 	case request.versions != "":
-		tag, err := newestTag(named.Context(), request, options)
+		tag, err := newestTag(repository, request, options)
 		if err != nil {
 			return content{}, err
 		}
-		named, revision = named.Context().Tag(tag), tag+"@"
+		named, revision = repository.Tag(tag), tag+"@"
 	}
 	image, err := remote.Image(named, options...)
 	if err != nil {
@@ -68,7 +87,7 @@ func (c *client) pullLayer(ctx context.Context, request Request) (content, error
 	if err != nil {
 		return content{}, err
 	}
-	archive, err := readLayer(image, request.layer)
+	archive, err := readLayer(image, request)
 	if err != nil {
 		return content{}, err
 	}
@@ -85,17 +104,50 @@ func newestTag(repository name.Repository, request Request, options []remote.Opt
 	if err != nil {
 		return "", err
 	}
-	return newest(slices.DeleteFunc(tags, func(tag string) bool { return !filter.MatchString(tag) }), request.versions)
+	var versions []string
+	for _, tag := range tags {
+		// Flux reads an underscore as a plus sign only if it is told that the artifact is a chart.
+		version := tag
+		if request.layer == chartLayer {
+			version = versionOf(tag)
+		}
+		// Helm's client lists no tag with a v or a leading zero.
+		if _, err := semver.StrictNewVersion(version); filter.MatchString(tag) && (err == nil || request.rules != helmRules) {
+			versions = append(versions, version)
+		}
+	}
+	highest, err := gitref.Highest(request.versions, versions)
+	switch {
+	case err != nil && request.rules == helmRules && slices.ContainsFunc(tags, isVersion) && len(versions) == 0:
+		return "", mismatch("on a HelmRepository, a range matches no tag with a v or a leading zero: give an exact version, or use an OCIRepository")
+	case err != nil:
+		return "", mismatchError{err}
+	}
+	return tagOf(highest[0]), nil
 }
 
-func readLayer(image v1.Image, mediaType string) ([]byte, error) {
+// chooseLayer returns the index of the layer that has the files.
+func chooseLayer(described *v1.Manifest, request Request) (int, error) {
+	if request.rules == helmRules && described.Config.MediaType != chartConfig {
+		return 0, mismatch("the artifact was not pushed as a chart: its config is not of the type %s", chartConfig)
+	}
+	i := slices.IndexFunc(described.Layers, func(layer v1.Descriptor) bool {
+		return request.layer == "" || string(layer.MediaType) == request.layer || request.rules == helmRules && layer.MediaType == legacyChartLayer
+	})
+	if i < 0 {
+		return 0, mismatch("%s", strings.TrimSpace("the artifact has no layer "+request.layer))
+	}
+	return i, nil
+}
+
+func readLayer(image v1.Image, request Request) ([]byte, error) {
 	described, err := image.Manifest()
 	if err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(described.Layers, func(layer v1.Descriptor) bool { return mediaType == "" || string(layer.MediaType) == mediaType })
-	if i < 0 {
-		return nil, errors.New(strings.TrimSpace("the artifact has no layer " + mediaType))
+	i, err := chooseLayer(described, request)
+	if err != nil {
+		return nil, err
 	}
 	layer, err := image.LayerByDigest(described.Layers[i].Digest)
 	if err != nil {

@@ -2,11 +2,14 @@ package fetch
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+	"github.com/fluxcd/pkg/version"
 
+	"github.com/keelson/keelson/internal/gitref"
 	"github.com/keelson/keelson/pkg/manifest"
 )
 
@@ -19,31 +22,39 @@ const (
 	fileOrGit protocol = "file"
 )
 
-const chartLayer = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
+// rules names the program whose rules a download follows, where programs differ.
+type rules string
+
+const (
+	sourceRules    rules = "source-controller"
+	helmRules      rules = "helm"
+	kustomizeRules rules = "kustomize"
+)
 
 // Request names something remote. Equal requests give the same artifact.
 type Request struct {
 	protocol protocol
+	rules    rules
 	url      string
 	chart    string // in a Helm index
 	// The first of these that is set picks the revision: a digest or commit, a
 	// version range with a pattern for the tags that count, a tag or Git reference.
 	pin, versions, filter, ref string
+	branch                     string // has the pinned commit; without it, any branch may
 	layer                      string // a media type; without it, the first layer
-	insecure                   bool
+	insecure, submodules       bool
 }
 
 // Chart asks for a chart in a Helm repository, whose URL is http, https or oci.
 // The version may be a range, and is the newest release if empty.
 func Chart(repository, name, version string, insecure bool) Request {
 	repository, version = strings.TrimRight(repository, "/"), cmp.Or(version, "*")
-	if !strings.HasPrefix(repository, "oci://") {
-		return Request{protocol: helmIndex, url: repository, chart: name, versions: version}
+	if !isOCI(repository) {
+		return Request{protocol: helmIndex, rules: helmRules, url: repository, chart: name, versions: version}
 	}
-	request := Request{protocol: registry, url: repository + "/" + name, versions: version, layer: chartLayer, insecure: insecure}
+	request := Request{protocol: registry, rules: helmRules, url: repository + "/" + name, versions: version, layer: chartLayer, insecure: insecure}
 	if isVersion(version) {
-		// A tag cannot hold a plus sign, so Helm pushes it as an underscore.
-		request.versions, request.ref = "", strings.ReplaceAll(version, "+", "_")
+		request.versions, request.ref = "", tagOf(version)
 	}
 	return request
 }
@@ -52,31 +63,34 @@ func Chart(repository, name, version string, insecure bool) Request {
 // other source the error says why it cannot be fetched.
 func Source(source manifest.Object) (Request, error) {
 	spec, ref := source.Map("spec"), source.Map("spec", "ref")
-	request := Request{url: strings.TrimRight(spec.Text("url"), "/")}
+	request := Request{rules: sourceRules, url: strings.TrimRight(spec.Text("url"), "/")}
 	switch source.Kind() {
 	case "OCIRepository":
 		request.protocol, request.layer, request.insecure = registry, spec.Text("layerSelector", "mediaType"), spec.Bool("insecure")
 		request.pin, request.versions, request.filter = ref.Text("digest"), ref.Text("semver"), ref.Text("semverFilter")
 		request.ref = cmp.Or(ref.Text("tag"), "latest")
 	case "GitRepository":
-		if spec.Bool("recurseSubmodules") || len(spec.List("include")) > 0 {
-			return Request{}, fmt.Errorf("keelson does not fetch a %s with submodules or includes", source.Kind())
+		named := gitref.Of(source.Without("spec", "ref", "commit"))
+		request.protocol, request.pin, request.versions, request.ref = gitRemote, ref.Text("commit"), named.Range, named.Name
+		if request.pin != "" {
+			request.branch = ref.Text("branch")
 		}
-		request.protocol, request.pin = gitRemote, ref.Text("commit")
-		switch {
-		case ref.Text("name") != "":
-			request.ref = ref.Text("name")
-		case ref.Text("semver") != "":
-			request.versions = ref.Text("semver")
-		case ref.Text("tag") != "":
-			request.ref = "refs/tags/" + ref.Text("tag")
-		default:
-			request.ref = "refs/heads/" + cmp.Or(ref.Text("branch"), "master")
+		// For a sparse checkout Flux clones without a working tree, and so without submodules.
+		request.submodules = spec.Bool("recurseSubmodules") && len(spec.List("sparseCheckout")) == 0
+		if len(spec.List("include")) > 0 {
+			return Request{}, errors.New("keelson does not fetch a GitRepository with includes")
+		}
+		if request.submodules && !request.isBranchOrTag() {
+			return Request{}, errors.New("with this ref, Flux takes submodules from another revision than the other files, so keelson does not fetch it")
 		}
 	default:
 		return Request{}, fmt.Errorf("keelson does not fetch a %s", source.Kind())
 	}
 	return request, nil
+}
+
+func (r Request) isBranchOrTag() bool {
+	return r.pin == "" && (strings.HasPrefix(r.ref, "refs/heads/") || strings.HasPrefix(r.ref, "refs/tags/"))
 }
 
 // URL returns the address of the repository or file, without a folder, a
@@ -98,40 +112,37 @@ func (r Request) String() string {
 // moves reports whether the request may mean something else tomorrow. A tag that
 // is a full version is taken not to.
 func (r Request) moves() bool {
-	return r.pin == "" && (strings.HasPrefix(r.ref, "refs/heads/") || !isVersion(cmp.Or(r.versions, strings.TrimPrefix(r.ref, "refs/tags/"))))
+	switch {
+	case r.pin != "":
+		return false
+	case r.versions != "":
+		return r.protocol != helmIndex || !isVersion(r.versions)
+	default:
+		return !isVersion(versionOf(strings.TrimPrefix(r.ref, "refs/tags/")))
+	}
 }
 
 func (r Request) key() manifest.Digest {
-	return manifest.Sum("artifact 1", string(r.protocol), r.url, r.chart, r.pin, r.versions, r.filter, r.ref, r.layer)
+	return manifest.Sum("artifact 2", string(r.protocol), string(r.rules), r.url, r.chart, r.pin, r.versions, r.filter, r.ref, r.branch, r.layer, r.submodules)
 }
 
-func parseVersion(text string) (*semver.Version, error) {
-	return semver.StrictNewVersion(strings.ReplaceAll(strings.TrimPrefix(text, "v"), "_", "+"))
+// olderKey is where a cache in the first format has the artifact. That format
+// has no GitRepository with submodules, and files a chart under its tag only if the version has no leading zero.
+func (r Request) olderKey() (key manifest.Digest, exists bool) {
+	if _, err := semver.StrictNewVersion(strings.TrimPrefix(versionOf(r.ref), "v")); err != nil && r.rules == helmRules && r.ref != "" {
+		r.versions, r.ref = versionOf(r.ref), ""
+	}
+	return manifest.Sum("artifact 1", string(r.protocol), r.url, r.chart, r.pin, r.versions, r.filter, r.ref, r.layer), r.rules != sourceRules || !r.submodules
 }
+
+func isOCI(address string) bool { return strings.HasPrefix(address, "oci://") }
 
 func isVersion(text string) bool {
-	_, err := parseVersion(text)
+	_, err := version.ParseVersion(text)
 	return err == nil
 }
 
-// newest returns the highest of the versions within a range.
-func newest(versions []string, within string) (string, error) {
-	constraint, err := semver.NewConstraint(within)
-	if err != nil {
-		return "", fmt.Errorf("%q is not a version or a range: %w", within, err)
-	}
-	var best *semver.Version
-	var name string
-	for _, text := range versions {
-		if text == within {
-			return text, nil
-		}
-		if version, err := parseVersion(text); err == nil && constraint.Check(version) && (best == nil || version.GreaterThan(best)) {
-			best, name = version, text
-		}
-	}
-	if best == nil {
-		return "", fmt.Errorf("none of its %d versions matches %s", len(versions), within)
-	}
-	return name, nil
-}
+// mismatchError says that the server has answered, and that Flux would find nothing to deploy in the answer.
+type mismatchError struct{ error }
+
+func mismatch(format string, args ...any) error { return mismatchError{fmt.Errorf(format, args...)} }

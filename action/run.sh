@@ -17,19 +17,6 @@ add_arguments() {
   done <<<"$1"
 }
 
-# from_top makes the files of annotations start at the top of the checkout, where GitHub looks for them.
-from_top() {
-  local line prefix
-  prefix=$(git -C "$INPUT_DIRECTORY" rev-parse --show-prefix 2>/dev/null) || true
-  prefix=${prefix//%/%25} prefix=${prefix//,/%2C} prefix=${prefix//:/%3A}
-  while IFS= read -r line; do
-    if [[ $line =~ ^(::[a-z]+\ title=[a-z-]+,file=)(.*) ]]; then
-      line=${BASH_REMATCH[1]}$prefix${BASH_REMATCH[2]}
-    fi
-    printf '%s\n' "$line"
-  done
-}
-
 # api METHOD PATH [CURL-ARGUMENT]... keeps the token off the command line, which other processes can read.
 api() {
   curl --silent --show-error --fail --max-time 60 --request "$1" "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/$2" "${@:3}" \
@@ -62,7 +49,7 @@ post() {
 arguments=(${INPUT_FAIL_ON:+"--fail-on=$INPUT_FAIL_ON"} ${INPUT_SHARD:+"--shard=$INPUT_SHARD"})
 add_arguments "$INPUT_ARGS"
 checked=0
-"$keelson" check --output github ${arguments[@]+"${arguments[@]}"} -- "$INPUT_DIRECTORY" | from_top || checked=$?
+"$keelson" check --output github ${arguments[@]+"${arguments[@]}"} -- "$INPUT_DIRECTORY" || checked=$?
 
 base=${INPUT_BASE:-${GITHUB_BASE_REF:+origin/$GITHUB_BASE_REF}}
 [[ -n $base ]] || exit "$checked"

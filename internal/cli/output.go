@@ -10,6 +10,8 @@ import (
 // reportFlags are the flags of every command that prints a report.
 type reportFlags struct {
 	format, failOn string
+	// takesFiles is set for a command whose arguments are files, and not the folder that findings are relative to.
+	takesFiles bool
 }
 
 func (f *reportFlags) register(cmd *cobra.Command) {
@@ -36,6 +38,13 @@ func (f *reportFlags) run(cmd *cobra.Command, work func() (finding.Report, error
 		return err
 	}
 	result = result.Without(silenced(cmd))
+	dir := "."
+	if !f.takesFiles {
+		if dir, err = repositoryDir(cmd.Flags().Args()); err != nil {
+			return err
+		}
+	}
+	result.Findings = report.InCheckout(f.format, dir, result.Findings)
 	if err := write(cmd.OutOrStdout(), result); err != nil {
 		return err
 	}

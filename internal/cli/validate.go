@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/keelson/keelson/internal/report"
 	"github.com/keelson/keelson/internal/terminal"
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/schema"
@@ -23,7 +24,7 @@ type validateFlags struct {
 }
 
 func newValidate() *cobra.Command {
-	var output reportFlags
+	output := reportFlags{takesFiles: true}
 	var flags validateFlags
 	cmd := &cobra.Command{
 		Use:   "validate [PATH|-]...",
@@ -115,7 +116,7 @@ func validateInputs(cmd *cobra.Command, paths []string) ([]batch.Input, error) {
 	inputs := make([]batch.Input, len(paths))
 	for i, path := range paths {
 		if path == "-" {
-			inputs[i] = batch.Input{Path: "stdin", Reader: cmd.InOrStdin()}
+			inputs[i] = batch.Input{Path: report.Stdin, Reader: cmd.InOrStdin()}
 		} else if _, err := os.Stat(path); err != nil {
 			return nil, err
 		} else {

@@ -40,7 +40,7 @@ func tree(b *strings.Builder, graphs []Graph) {
 		if i > 0 {
 			b.WriteString("\n")
 		}
-		b.WriteString(g.Cluster + "\n")
+		b.WriteString(terminal.Escape(g.Cluster) + "\n")
 		draw(top, "")
 	}
 }

@@ -80,7 +80,7 @@ func (l kubevalLog) json(verdicts []verdict) error {
 	for _, v := range verdicts {
 		entries = append(entries, entry{v.file(), v.Object.Kind, names[v.status], v.violations()})
 	}
-	encoder := json.NewEncoder(l)
+	encoder := json.NewEncoder(terminal.JSON(l))
 	encoder.SetIndent("", "\t")
 	return encoder.Encode(entries)
 }

@@ -12,6 +12,7 @@ import (
 )
 
 // github writes workflow commands, which GitHub Actions shows as annotations.
+// It shows ten of each level for a step, and its log has only the messages, so each message names its place.
 func github(w io.Writer, r finding.Report) error {
 	data := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
 	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
@@ -23,7 +24,7 @@ func github(w io.Writer, r finding.Report) error {
 		}
 		properties := "title=" + string(f.Code)
 		if f.File != "" {
-			properties += ",file=" + property.Replace(terminal.Escape(filepath.ToSlash(f.File)))
+			properties += ",file=" + terminal.Escape(property.Replace(filepath.ToSlash(f.File)))
 		}
 		if f.Line > 0 {
 			properties += ",line=" + strconv.Itoa(f.Line)
@@ -31,7 +32,11 @@ func github(w io.Writer, r finding.Report) error {
 		if f.Column > 0 {
 			properties += ",col=" + strconv.Itoa(f.Column)
 		}
-		fmt.Fprintf(&b, "::%s %s::%s\n", command, properties, data.Replace(fullText(f)))
+		text := fullText(f)
+		if at := f.String(); at != "" {
+			text = terminal.Escape(at) + ": " + text
+		}
+		fmt.Fprintf(&b, "::%s %s::%s\n", command, properties, data.Replace(text))
 	}
 	_, err := fmt.Fprintln(w, b.String()+summaryLine(terminal.Palette{}, r.Summary))
 	return err

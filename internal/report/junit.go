@@ -84,7 +84,7 @@ func (j *JUnit) Add(name string, test JUnitCase) {
 func (j *JUnit) Write(w io.Writer) error {
 	data, err := xml.MarshalIndent(j, "", "  ")
 	if err == nil {
-		_, err = w.Write(append(data, '\n'))
+		_, err = terminal.XML(w).Write(append(data, '\n'))
 	}
 	return err
 }

@@ -10,13 +10,14 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/keelson/keelson/internal/report"
+	"github.com/keelson/keelson/internal/terminal"
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/manifest"
 )
 
 // write reports findings whose every text tries to break out of its format.
 func write(t *testing.T, format string) string {
-	const text = "a # SKIP\n::error::b\nok 9 </failure>\x1b[31m"
+	const text = "a # SKIP\n::error::b\nok 9 </failure>\x1b[31m ##[error]c \u009b\u202e\x9b"
 	at := manifest.Position{File: "my dir/" + text, Line: 2, Column: 3}
 	r := finding.NewReport([]finding.Finding{
 		{
@@ -48,7 +49,8 @@ func TestJSONFollowsThePublishedSchema(t *testing.T) {
 
 func TestUsersTextStaysText(t *testing.T) {
 	for format := range strings.SplitSeq(report.Formats(), ", ") {
-		if out := write(t, format); strings.Contains(out, "\x1b") || strings.Contains(out, "\n::error::") || strings.Contains(out, "\nok 9") {
+		if out := write(t, format); format != "github" && !terminal.IsText(out) || strings.ContainsAny(out, "\x1b\u009b\u202e") ||
+			strings.Contains(out, "##[") || strings.Contains(out, "\n::error::") || strings.Contains(out, "\nok 9") {
 			t.Errorf("%s:\n%s", format, out)
 		}
 	}

@@ -47,7 +47,7 @@ func (l *ImageList) Write(w io.Writer, asJSON bool) error {
 	for _, image := range slices.Sorted(maps.Keys(l.clusters)) {
 		var err error
 		if asJSON {
-			err = json.NewEncoder(w).Encode(map[string]any{"image": image, "clusters": slices.Sorted(maps.Keys(l.clusters[image]))})
+			err = json.NewEncoder(terminal.JSON(w)).Encode(map[string]any{"image": image, "clusters": slices.Sorted(maps.Keys(l.clusters[image]))})
 		} else {
 			_, err = fmt.Fprintln(w, terminal.Escape(image))
 		}

@@ -60,7 +60,7 @@ func YAML() Encoder {
 // JSONLines encodes each object as one line: {"cluster", "owner", "object"}.
 func JSONLines(cluster *Rendered, owner *render.Owner) ([]byte, error) {
 	var out bytes.Buffer
-	enc := json.NewEncoder(&out)
+	enc := json.NewEncoder(terminal.JSON(&out))
 	enc.SetEscapeHTML(false)
 	for _, object := range owner.Objects {
 		if err := enc.Encode(map[string]any{"cluster": cluster.Name, "owner": owner.Ref, "object": object.Data}); err != nil {

@@ -48,6 +48,9 @@ func (r *release) lacks(field manifest.Path, what string, why source.Unavailable
 
 // chartPackage also returns the field of the HelmRelease that names the chart.
 func (r *release) chartPackage(ctx context.Context) (helm.Package, manifest.Path) {
+	if r.failIfRefused() {
+		return helm.Package{}, nil
+	}
 	ref, field := r.owner.Spec().Map("chartRef"), specField.Key("chartRef")
 	if ref == nil {
 		field = specField.Key("chart", "spec")
@@ -80,7 +83,7 @@ func (r *release) chartPackage(ctx context.Context) (helm.Package, manifest.Path
 
 func (r *release) fromRegistry(repository *render.Object, field manifest.Path) helm.Package {
 	artifact, why := r.sources.fetched(repository)
-	p, why := r.sources.published(artifact, why)
+	p, why := r.sources.packChart(artifact, why, ignoreRules(repository.Data))
 	if p.Files == nil {
 		r.lacks(field, "the chart in "+repository.Ref.String(), why)
 		return p

@@ -57,6 +57,7 @@ func (f *Fleet) CheckSome(ctx context.Context, r *Rendered, include func(*render
 		c.dependencies(),
 		c.duplicates(),
 		c.namespaces(),
+		c.sources(),
 		c.ingressClasses(),
 		c.preservation(),
 		c.emptiness(),

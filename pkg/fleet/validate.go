@@ -103,22 +103,15 @@ func (c *inspection) validate(ctx context.Context, objects []*render.Object) []f
 	return findings
 }
 
-// onlyInEmbedded reports whether a problem comes from an embedded Flux CRD, and
-// not from the one that the cluster has. That may be of an older release, and
-// Flux Operator adds its own kinds to those that an Alert or Receiver can name.
+// onlyInEmbedded reports whether a problem comes from an embedded Flux CRD, while the cluster has that of an older release.
 func (c *inspection) onlyInEmbedded(object *render.Object, p validate.Problem) bool {
 	id := object.Ref.ID()
 	crd := c.crds[object.Owner.Target].Find(id.Group, id.Kind)
-	if crd == nil || crd.Origin == "" {
+	if crd == nil || p.Code != validate.DeprecatedAPI {
 		return false
 	}
-	if release, err := render.ParseFluxVersion(crd.Origin); p.Code == validate.DeprecatedAPI {
-		return err == nil && release > c.Flux
-	}
-	value, _ := p.Path.In(object.Data)
-	kind, _ := value.(string)
-	return id.Group == "notification.toolkit.fluxcd.io" && strings.HasSuffix(p.Path.String(), "].kind") &&
-		slices.Contains([]string{"FluxInstance", "ResourceSet", "ResourceSetInputProvider"}, kind)
+	release, err := render.ParseFluxVersion(crd.Origin)
+	return err == nil && release > c.Flux
 }
 
 // knownProblems leaves out what the server would say only of a stand-in for an unknown value.

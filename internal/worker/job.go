@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"time"
 )
 
@@ -14,18 +15,14 @@ const (
 	DefaultMemory = 512 << 20
 )
 
-// suspectCPU is how long a job may stay in [Limits.Suspect].
-const suspectCPU = 200 * time.Millisecond
-
 // Limits bound one run of a job.
 type Limits struct {
 	// CPU is processor time, so a busy machine does not use it up.
 	CPU time.Duration
 	// Memory is in bytes, above what the worker has kept from earlier jobs.
 	Memory int64
-	// Suspect, if set, is a [Step] in which a similar input has been stopped.
-	// It gets a fraction of a second, so that many such inputs cost little more than one.
-	Suspect string
+	// History, if set, is shared by runs with similar input.
+	History *History
 }
 
 // jobVariable names, in a worker's environment, the job that it serves.
@@ -77,26 +74,24 @@ func (d *Dialog[In, Out, Question, Answer]) Run(ctx context.Context, in In, limi
 	}
 	defer d.pool.slots.release()
 
-	limits.CPU, limits.Memory = cmp.Or(limits.CPU, DefaultCPU), cmp.Or(limits.Memory, DefaultMemory)
-	first := request[In, Answer]{Input: in, Limits: limits}
-	first.Limits.Memory /= firstShare
-	out, spent, err := d.attempt(ctx, first, answer)
-	if stop, ok := errors.AsType[*Error](err); !ok || !limits.allowRetry(stop) {
+	given := bounds{cmp.Or(limits.CPU, DefaultCPU), cmp.Or(limits.Memory, DefaultMemory), limits.History.suspects()}
+	shared := bounds{given.CPU, given.Memory / firstShare, given.Suspects}
+	out, spent, err := d.attempt(ctx, request[In, Answer]{Input: in, Bounds: shared}, answer)
+	stop, stopped := errors.AsType[*Error](err)
+	if !stopped || stop.Cause != OutOfMemory && stop.Cause != Crashed || slices.Contains(given.Suspects, stop.Step) {
+		limits.History.record(err)
 		return out, err
 	}
 
+	// A new worker with all the memory may do better.
 	if err := fullMemory.acquire(ctx); err != nil {
 		return out, err
 	}
 	defer fullMemory.release()
-	limits.CPU -= spent
-	out, _, err = d.attempt(ctx, request[In, Answer]{Input: in, Limits: limits, Alone: true}, answer)
+	given.CPU, given.Suspects = given.CPU-spent, limits.History.suspects()
+	out, _, err = d.attempt(ctx, request[In, Answer]{Input: in, Bounds: given, Alone: true}, answer)
+	limits.History.record(err)
 	return out, err
-}
-
-// allowRetry reports whether a new worker with all the memory could do better.
-func (l Limits) allowRetry(stop *Error) bool {
-	return (stop.Cause == OutOfMemory || stop.Cause == Crashed) && (l.Suspect == "" || stop.Step != l.Suspect)
 }
 
 // attempt also returns the CPU time that a stopped job has used.
@@ -105,7 +100,7 @@ func (d *Dialog[In, Out, Question, Answer]) attempt(ctx context.Context, next re
 	if err != nil {
 		return out, 0, err
 	}
-	done, memory := make(chan struct{}), next.Limits.Memory
+	done, memory := make(chan struct{}), next.Bounds.Memory
 	defer close(done)
 	if !next.Alone {
 		memory += mostKept

@@ -9,10 +9,18 @@ const greeting = "keelson worker"
 // request goes to a worker's stdin. It starts a job, or answers its question.
 type request[In, Answer any] struct {
 	Input  In
-	Limits Limits
+	Bounds bounds
 	// Alone gives the job a worker of its own, which reports each step as it is taken.
 	Alone  bool
 	Answer Answer
+}
+
+// bounds are the [Limits] of one attempt.
+type bounds struct {
+	CPU    time.Duration
+	Memory int64
+	// Suspects are the steps of a [History].
+	Suspects []string
 }
 
 // response comes from a worker's stdout. It ends a job, unless it asks a question.

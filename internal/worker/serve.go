@@ -61,7 +61,7 @@ func (s *server[In, Out, Question, Answer]) run(job request[In, Answer], work fu
 			watchdog.crash(fmt.Sprint(cause))
 		}
 	}()
-	watchdog.start(job.Limits, job.Alone)
+	watchdog.start(job.Bounds, job.Alone)
 	out := work(job.Input, s.ask)
 	s.encode(response[Out, Question]{Output: out, Reusable: !job.Alone && liveMemory() < mostKept})
 	watchdog.finish()

@@ -5,6 +5,7 @@ import (
 	"os"
 	"runtime/debug"
 	"runtime/metrics"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -30,14 +31,14 @@ type watch struct {
 
 	mu               sync.Mutex
 	running, tracing bool
-	limits           Limits
+	limits           bounds
 	step             string
 	// began and stepBegan are readings of cpuTime.
 	began, stepBegan time.Duration
 }
 
 // Step names what the current job does next, for [Error.Step] and
-// [Limits.Suspect]. Outside a worker it does nothing.
+// [History]. Outside a worker it does nothing.
 func Step(name string) {
 	w := &watchdog
 	if w.notes == nil {
@@ -54,7 +55,7 @@ func Step(name string) {
 	}
 }
 
-func (w *watch) inSuspect() bool { return w.step != "" && w.step == w.limits.Suspect }
+func (w *watch) inSuspect() bool { return slices.Contains(w.limits.Suspects, w.step) }
 
 // open starts the goroutine that watches.
 func (w *watch) open(notes io.Writer) {
@@ -74,7 +75,7 @@ func (w *watch) open(notes io.Writer) {
 }
 
 // start watches a job until finish. With tracing, its steps are known even if the runtime ends it.
-func (w *watch) start(limits Limits, tracing bool) {
+func (w *watch) start(limits bounds, tracing bool) {
 	kept := liveMemory()
 	// The collector works harder near the limit, so that garbage does not reach it.
 	debug.SetMemoryLimit(kept + limits.Memory/4*3)

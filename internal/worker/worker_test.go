@@ -108,10 +108,13 @@ func TestJobsWithinTheirLimitsFinish(t *testing.T) {
 	}
 }
 
-func TestSuspectStepIsStoppedEarly(t *testing.T) {
-	_, err := act.Run(t.Context(), "spin", worker.Limits{CPU: time.Hour, Suspect: "spin"})
-	if stop, ok := errors.AsType[*worker.Error](err); !ok || stop.Cause != worker.OutOfTime {
-		t.Errorf("got %v", err)
+func TestSecondRunawayInAStepIsStoppedEarly(t *testing.T) {
+	var history worker.History
+	for _, limit := range []time.Duration{50 * time.Millisecond, time.Hour} {
+		_, err := act.Run(t.Context(), "spin", worker.Limits{CPU: limit, History: &history})
+		if stop, ok := errors.AsType[*worker.Error](err); !ok || stop.Cause != worker.OutOfTime {
+			t.Errorf("got %v", err)
+		}
 	}
 }
 

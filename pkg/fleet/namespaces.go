@@ -45,12 +45,15 @@ func (c *inspection) namespaces() []finding.Finding {
 		if id.Is(render.HelmGroup, "HelmRelease") && object.Data.Get("spec", "kubeConfig") == nil {
 			use(object, object.Data.Text("spec", "targetNamespace"), "spec", "targetNamespace")
 		}
-		if id.Namespace != "" || !object.Owner.IsKustomization() {
+		if id.Namespace != "" || object.Owner.ID().Is(render.HelmGroup, "HelmRelease") {
 			continue
 		}
 		if namespaced, _ := c.crds[object.Owner.Target].Namespaced(id.Group, id.Kind); namespaced {
 			f := object.Finding(finding.Error, NoNamespace, manifest.Keys("metadata", "namespace"), "this "+id.Kind+" needs a namespace, and Flux has no default for it")
-			f.Hint = "set metadata.namespace, namespace in kustomization.yaml, or targetNamespace in " + object.Owner.ID().String()
+			f.Hint = "set metadata.namespace"
+			if object.Owner.IsKustomization() {
+				f.Hint += ", namespace in kustomization.yaml, or targetNamespace in " + object.Owner.ID().String()
+			}
 			findings = append(findings, f)
 		}
 	}

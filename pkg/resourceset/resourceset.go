@@ -1,19 +1,14 @@
 // Package resourceset renders the Flux Operator's ResourceSets whose inputs are
-// all in Git. It builds on package manifest, and does no I/O.
+// all in Git. It builds on package manifest. Templates run in a worker process, which bounds their time and memory.
 package resourceset
 
 import (
 	"context"
 	"errors"
-	"fmt"
-	"regexp"
-	"strings"
-	"text/template"
+	"slices"
+	"sync"
 
-	sprig "github.com/go-task/slim-sprig/v3"
-	"github.com/gosimple/slug"
-
-	"github.com/keelson/keelson/internal/templating"
+	"github.com/keelson/keelson/internal/worker"
 	"github.com/keelson/keelson/pkg/manifest"
 )
 
@@ -26,8 +21,17 @@ const (
 	NamespaceLabel = "resourceset." + Group + "/namespace"
 )
 
-// MaxOutputBytes is how much text one template may give for one input set.
-const MaxOutputBytes = 16 << 20
+const reconcileAnnotation = Group + "/reconcile"
+
+// Limits on one ResourceSet.
+const (
+	// MaxOutputBytes is how much text one template may give for one input set.
+	MaxOutputBytes = 16 << 20
+	// MaxTotalBytes is how much text all templates may give for all input sets.
+	MaxTotalBytes = 64 << 20
+	// MaxObjects is about as many as etcd lets the operator list in a ResourceSet's status.
+	MaxObjects = 25_000
+)
 
 var specField = manifest.Keys("spec")
 
@@ -46,140 +50,91 @@ type Object struct {
 	Data manifest.Object
 	// Template is the field of the ResourceSet that gave it: an item of resources, or a resourcesTemplate.
 	Template manifest.Path
+	// Unknown lists the fields that only the cluster can give, such as those made from a provider's id.
+	Unknown []manifest.Path
 }
+
+// Output is what a ResourceSet gives.
+type Output struct {
+	Objects []Object
+	// Dropped is what the templates gave and the operator leaves out without a word.
+	Dropped []Error
+}
+
+// Render is [Renderer.Render] for a single ResourceSet, of which only the objects are wanted.
+func Render(set manifest.Object, providers []manifest.Object) ([]Object, error) {
+	output, err := new(Renderer).Render(context.Background(), set, providers)
+	return output.Objects, err
+}
+
+// Renderer renders ResourceSets, and remembers the templates that it had to stop.
+// The zero value is ready to use, and safe for concurrent use.
+type Renderer struct {
+	// stopped has the error for each request that was stopped, and suspects the names of the templates at fault.
+	stopped, suspects sync.Map
+}
+
+type request struct {
+	Set       worker.Object
+	Providers worker.Objects
+}
+
+// response has the data of its objects apart, in the form that a worker can send.
+type response struct {
+	Output Output
+	Data   worker.Objects
+	Error  *Error
+}
+
+var renderJob = worker.Register("resourceset", func(in request) (out response) {
+	output, err := build(manifest.Object(in.Set), in.Providers)
+	if err != nil {
+		out.Error, _ = errors.AsType[*Error](err)
+		return out
+	}
+	for i := range output.Objects {
+		out.Data, output.Objects[i].Data = append(out.Data, output.Objects[i].Data), nil
+	}
+	out.Output = output
+	return out
+})
 
 // Render renders a ResourceSet with the providers that [Select] has picked. The error is an [*Error].
-func Render(set manifest.Object, providers []manifest.Object) ([]Object, error) {
-	sets, err := inputSets(set, providers)
-	if err != nil {
-		return nil, err
+func (r *Renderer) Render(ctx context.Context, set manifest.Object, providers []manifest.Object) (Output, error) {
+	key := manifest.Sum(set)
+	for _, provider := range providers {
+		key = manifest.Sum(key, provider)
 	}
-	if len(sets) == 0 && len(set.List("spec", "inputsFrom")) == 0 {
-		sets = []manifest.Object{{}}
+	if failure, found := r.stopped.Load(key); found {
+		return Output{}, failure.(*Error)
 	}
-	steps := []manifest.Path{specField}
-	for i := range set.List("spec", "steps") {
-		steps = append(steps, specField.Key("steps").Index(i))
-	}
-	var objects []Object
-	stepOf := map[manifest.Ref]int{}
-	for step, at := range steps {
-		rendered, err := renderStep(set, at, sets)
-		if err != nil {
-			return nil, err
-		}
-		for _, o := range rendered {
-			switch earlier, seen := stepOf[o.Data.Ref()]; {
-			case o.Data.Annotation(Group+"/reconcile") == "disabled":
-			case seen && earlier != step:
-				return nil, &Error{Field: o.Template, Message: o.Data.Ref().String() + " is in an earlier step too"}
-			case !seen:
-				stepOf[o.Data.Ref()], o.Data = step, withMetadata(o.Data, set)
-				objects = append(objects, o)
-			}
+	templates := templatesOf(set)
+	var limits worker.Limits
+	for _, t := range templates {
+		if _, found := r.suspects.Load(t.name); found {
+			limits.Suspect = t.name
+			break
 		}
 	}
-	return objects, nil
-}
-
-func renderStep(set manifest.Object, at manifest.Path, sets []manifest.Object) (objects []Object, err error) {
-	value, _ := at.In(set)
-	step, _ := value.(map[string]any)
-	add := func(field manifest.Path, text string) error {
-		rendered, err := renderTemplate(text, sets)
-		if err != nil {
-			return &Error{Field: field, Message: describe(err)}
+	out, err := renderJob.Run(ctx, request{worker.Object(set), providers}, limits)
+	if stop, ok := errors.AsType[*worker.Error](err); ok {
+		// Which bound a runaway template meets first depends on the machine, so the message names both.
+		failure := &Error{Field: specField, Message: "rendering was stopped, as it takes too much time or memory"}
+		if i := slices.IndexFunc(templates, func(t template) bool { return t.name == stop.Step }); i >= 0 {
+			failure.Field = templates[i].field
+			r.suspects.Store(stop.Step, true)
 		}
-		for _, data := range rendered {
-			objects = append(objects, Object{data, field})
-		}
-		return nil
+		r.stopped.Store(key, failure)
+		return Output{}, failure
 	}
-	for i, resource := range manifest.Object(step).Maps("resources") {
-		// The operator stores an item as JSON, and runs the YAML of that as a template.
-		text, err := resource.YAML()
-		if err = errors.Join(err, add(at.Key("resources").Index(i), string(text))); err != nil {
-			return nil, err
-		}
+	switch {
+	case err != nil:
+		return Output{}, &Error{Field: specField, Message: err.Error()}
+	case out.Error != nil:
+		return Output{}, out.Error
 	}
-	return objects, add(at.Key("resourcesTemplate"), manifest.Object(step).Text("resourcesTemplate"))
-}
-
-func renderTemplate(text string, sets []manifest.Object) (objects []manifest.Object, err error) {
-	if text == "" {
-		return nil, nil
+	for i, data := range out.Data {
+		out.Output.Objects[i].Data = data
 	}
-	var current map[string]any
-	parsed, err := template.New("").Delims("<<", ">>").Option("missingkey=error").Funcs(sprig.HermeticTxtFuncMap()).Funcs(template.FuncMap{
-		"inputs":     func() map[string]any { return current },
-		"slugify":    slugify,
-		"mustToYaml": templating.ToYAML,
-		"toYaml": func(value any) string {
-			text, _ := templating.ToYAML(value)
-			return text
-		},
-	}).Parse(text)
-	if err != nil {
-		return nil, err
-	}
-	for _, inputs := range sets {
-		current = inputs.Clone() // a template can change it
-		out, err := templating.Execute(context.Background(), parsed, nil, MaxOutputBytes)
-		if err != nil {
-			return nil, err
-		}
-		read, err := readObjects([]byte(out))
-		if err != nil {
-			return nil, err
-		}
-		objects = append(objects, read...)
-	}
-	return objects, nil
-}
-
-// describe shortens an error to its line and its reason.
-func describe(err error) string {
-	if located, ok := errors.AsType[*manifest.Error](err); ok {
-		return fmt.Sprintf("line %d of its output: %s", located.Position.Line, located.Message)
-	}
-	return regexp.MustCompile(`^template: :(\d+)(:\d+)?: (executing "" at )?`).ReplaceAllString(err.Error(), "line $1 of the template: ")
-}
-
-func readObjects(text []byte) (objects []manifest.Object, err error) {
-	docs, err := manifest.Parse("", text)
-	if err != nil {
-		return nil, err
-	}
-	for _, doc := range docs {
-		for _, item := range doc.Objects() {
-			data, err := item.Object(manifest.Kubectl)
-			if err != nil {
-				return nil, err
-			}
-			if data.APIVersion() == "" || data.Kind() == "" || data.Name() == "" {
-				return nil, &manifest.Error{Position: item.Position(), Message: "an object needs an apiVersion, a kind and a name"}
-			}
-			objects = append(objects, data)
-		}
-	}
-	return objects, nil
-}
-
-// slugify makes a label value, cut at the end of a word if it is too long.
-func slugify(text string) string {
-	const longest = 63
-	text = slug.Make(text)
-	if len(text) <= longest {
-		return text
-	}
-	if end := strings.LastIndex(text[:longest+1], "-"); end > 0 {
-		return text[:end]
-	}
-	return text[:longest]
-}
-
-func withMetadata(data, set manifest.Object) manifest.Object {
-	owner := manifest.Object{NameLabel: set.Name(), NamespaceLabel: set.Namespace()}
-	common := set.Map("spec", "commonMetadata")
-	return data.WithMetadata("labels", common.Map("labels"), owner).WithMetadata("annotations", common.Map("annotations"))
+	return out.Output, nil
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -56,6 +57,8 @@ const providers = `
 {kind: ResourceSetInputProvider, metadata: {name: far, namespace: other, labels: {zone: "3"}}, spec: {type: Static, defaultValues: {a: far}}}
 ---
 {kind: ResourceSetInputProvider, metadata: {name: requests, namespace: apps}, spec: {type: GitHubPullRequest}}
+---
+{kind: ResourceSetInputProvider, metadata: {name: paused, namespace: apps, annotations: {fluxcd.controlplane.io/reconcile: disabled}}, spec: {type: Static}}
 `
 
 func TestRender(t *testing.T) {
@@ -81,9 +84,12 @@ func TestRender(t *testing.T) {
 		"steps: [{resources: " + named("same", "") + "}, {resourcesTemplate: " + text("same") + "}]": "error: spec.steps[1].resourcesTemplate: A/same is in an earlier step too",
 		"inputs: [{}], resources: " + named("<< inputs.a >>", ""):                                    `error: spec.resources[0]: line 4 of the template: <inputs>: map has no entry for key "a"`,
 		"resourcesTemplate: '<< env `HOME` >>'":                                                      `error: spec.resourcesTemplate: line 1 of the template: function "env" not defined`,
-		"resourcesTemplate: 'kind: A'":                                                               "error: spec.resourcesTemplate: line 1 of its output: an object needs an apiVersion, a kind and a name",
+		"resources: [{kind: A}]":                                                                     "error: spec.resources[0]: line 1 of its output: an object needs an apiVersion and a name",
 		"inputStrategy: {name: Permute}, inputsFrom: [{name: east}], inputs: " + many:                "error: spec.inputStrategy: the inputs have more than 10000 permutations",
 		"inputsFrom: [{name: east}, {name: requests}]":                                               "unchecked: spec.inputsFrom[1]: the input provider requests is of type GitHubPullRequest, not Static",
+		"inputs: [{a: null}], resources: " + named("<< hasKey inputs `a` >>-a", ""):                  "false-a",
+		"inputsFrom: [{kind: ResourceSetInputProvider}]":                                             "error: spec.inputsFrom[0].selector: an input provider needs a name or a selector",
+		"inputsFrom: [{name: paused}]":                                                               "unchecked: spec.inputsFrom[0]: the input provider paused is suspended, and keeps the inputs that it had",
 		"inputsFrom: [{name: far}]":                                                                  "unchecked: spec.inputsFrom[0]: nothing here creates the input provider far",
 	} {
 		set := parse("{kind: ResourceSet, metadata: {name: demo, namespace: apps}, spec: {" + spec + "}}")[0]
@@ -105,19 +111,62 @@ func TestRender(t *testing.T) {
 	}
 }
 
-func TestInputsKeepTheirTypesAndGetDistinctIDs(t *testing.T) {
-	objects, err := resourceset.Render(parse(`
-spec:
-  inputs: [{count: "2", more: {a: [b]}}, {count: 3, more: {}}]
-  resources:
-    - apiVersion: v1
-      kind: A
-      metadata:
-        name: a-<< inputs.id >>
-      count: << inputs.count | int >>
-      more: << inputs.more | toYaml | nindent 2 >>
-`)[0], nil)
-	if err != nil || len(objects) != 2 || objects[0].Data["count"] != int64(2) || objects[0].Data.Texts("more", "a")[0] != "b" {
-		t.Errorf("got %v, %v", objects, err)
+func TestFieldsThatOnlyTheClusterKnows(t *testing.T) {
+	for resource, want := range map[string]string{
+		"metadata: {name: a-<< inputs.id >>}, data: {a: << inputs.a >>, b: << inputs.id | b64enc >>}":          "[data.b metadata.name]",
+		"metadata: {name: a, annotations: {$/convertKubeConfigFrom: 'a/b:c'}}, data: {ca.crt: own}":            "[data.address]",
+		"metadata: {name: a}, spec: {metadata: {annotations: {$/checksumFrom: 'Secret/a/b, ConfigMap/a/b,'}}}": "[spec.metadata.annotations[$/checksum]]",
+		"metadata: {name: a, annotations: {$/copyFrom: b}}":                                                    "copyFrom must be",
+		"metadata: {name: a, annotations: {$/copyFrom: ''}}":                                                   "copyFrom must be",
+		"metadata: {name: a, annotations: {$/convertKubeConfigFrom: 'b:c'}}":                                   "convertKubeConfigFrom must be",
+		"metadata: {name: a, annotations: {$/checksumFrom: Secret/b}}":                                         "checksumFrom must list",
+		"metadata: {name: a, annotations: {$/checksumFrom: Pod/a/b}}":                                          "checksumFrom must list",
+	} {
+		set := parse("spec: {inputsFrom: [{name: east}], resources: [{apiVersion: v1, kind: ConfigMap, " + strings.ReplaceAll(resource, "$", resourceset.Group) + "}]}")[0]
+		objects, err := resourceset.Render(set, parse(providers)[1:2])
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = strings.NewReplacer(resourceset.Group, "$", `"`, "").Replace(fmt.Sprint(objects[0].Unknown))
+		}
+		if !strings.Contains(got, want) {
+			t.Errorf("%s: got %s, want %s", resource, got, want)
+		}
+	}
+}
+
+func TestCopy(t *testing.T) {
+	for _, c := range []struct{ own, original, want string }{
+		{"kind: Secret, type: Opaque, data: {own: a, both: a}", "type: other, data: {both: b, new: b}", "kind: Secret, type: Opaque, data: {own: a, both: b, new: b}"},
+		{"kind: Secret, stringData: {own: a}", "type: other, stringData: {new: b}", "kind: Secret, type: other, stringData: {new: b}"},
+		{"kind: Secret, stringData: {own: a}", "data: {new: b}", "kind: Secret, type: Opaque, data: {new: b}"},
+		{"kind: ConfigMap, data: {own: a}, binaryData: {own: a}", "data: {new: b}", "kind: ConfigMap, data: {new: b}, binaryData: {own: a}"},
+		{"kind: ConfigMap, data: {own: a}, binaryData: {own: a}", "binaryData: {new: b}", "kind: ConfigMap, binaryData: {new: b}"},
+	} {
+		objects := parse("{" + c.own + "}\n---\n{" + c.original + "}\n---\n{" + c.want + "}")
+		if got := resourceset.Copy(objects[0], objects[1]); !reflect.DeepEqual(got, objects[2]) {
+			t.Errorf("%+v: got %v", c, got)
+		}
+	}
+}
+
+func TestRunawayTemplatesAreStopped(t *testing.T) {
+	for _, text := range []string{
+		`<< $s := "ab" >><< range 40 >><< $s = print $s $s >><< end >>`,
+		`<< seq 1000000000 >>`,
+		`<< indent 5000000000 "a" >>`,
+		`<< $d := dict >><< $_ := set $d "self" $d >><< $d >>`,
+		`<< range 100000000000 >><< end >>`,
+		`<< define "a" >><< template "a" >><< template "a" >><< end >><< template "a" >>`,
+	} {
+		t.Run(text, func(t *testing.T) {
+			var renderer resourceset.Renderer
+			for _, input := range []string{"a", "a", "b"} {
+				set := parse("spec: {inputs: [{a: " + input + "}], resources: [{apiVersion: v1, kind: A, metadata: {name: a}}]}")[0].With(text, "spec", "resourcesTemplate")
+				_, err := renderer.Render(t.Context(), set, nil)
+				if failure, ok := errors.AsType[*resourceset.Error](err); !ok || failure.Unchecked || failure.Field.String() != "spec.resourcesTemplate" {
+					t.Errorf("got %v", err)
+				}
+			}
+		})
 	}
 }

@@ -79,9 +79,9 @@ func gitAccessRefusals(spec manifest.Object) []Refusal {
 		return []Refusal{{urlField, "Flux cannot read this as a URL", "a colon after the host needs a port: write ssh://git@HOST/OWNER/REPOSITORY"}}
 	case spec.Map("secretRef") != nil:
 	case spec.Text("provider") == "github":
-		return []Refusal{{specField.Key("provider"), "the provider github needs a secretRef", "name a Secret that has the GitHub App's ID and key"}}
+		return []Refusal{{specField.Key("provider"), "the provider github needs a Secret", "name one that has the ID and key of a GitHub App"}}
 	case address.Scheme == "ssh":
-		return []Refusal{{urlField, "an ssh URL needs a secretRef, even for a public repository", "name a Secret that has identity and known_hosts, or use https"}}
+		return []Refusal{{urlField, "an ssh URL needs a Secret with a key, even for a public repository", "name one that has identity and known_hosts, or use https"}}
 	}
 	return nil
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/keelson/keelson/internal/kustomize"
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/render"
@@ -90,39 +89,6 @@ func isSync(file string, object *render.Object) bool {
 		return false
 	}
 	return id.Namespace == id.Name && sourceName == id.Name && (id.Name == fluxSystem || strings.HasPrefix(path.Base(file), "gotk-sync."))
-}
-
-// instanceRoot makes the Kustomization and source that Flux Operator makes for an instance.
-func instanceRoot(instance *render.Object, base string) render.Root {
-	spec, keys := render.InstanceSpec(instance.Data)
-	sync := spec.Map("sync")
-	namespace := cmp.Or(instance.Ref.Namespace, fluxSystem)
-	id := manifest.ID{Group: render.SourceGroup, Kind: cmp.Or(sync.Text("kind"), "GitRepository"), Namespace: namespace, Name: cmp.Or(sync.Text("name"), namespace)}
-	objects := []manifest.Object{
-		syncObject(id.Name, id, sync.Text("path")),
-		{
-			"apiVersion": render.SourceGroup + "/v1", "kind": id.Kind,
-			"metadata": map[string]any{"name": id.Name, "namespace": namespace},
-			"spec":     map[string]any{"url": sync.Text("url"), "ref": map[string]any{"name": sync.Text("ref")}},
-		},
-	}
-	// Most patches are for the controllers. If those for the sync do not apply, its spec stays a guess.
-	patches := slices.DeleteFunc(slices.Clone(spec.List("kustomize", "patches")), func(patch any) bool {
-		fields, _ := patch.(map[string]any)
-		kind := manifest.Object(fields).Text("target", "kind")
-		return !strings.Contains(kind, "Kustomization") && !strings.Contains(kind, id.Kind)
-	})
-	if len(patches) > 0 {
-		if patched, err := kustomize.Patch(objects, kustomize.Spec{Fields: manifest.Object{"patches": patches}}); err == nil && len(patched) == len(objects) {
-			objects = patched
-		}
-	}
-	at := func(manifest.Path) render.Site { return instance.Locate(manifest.Keys(keys...).Key("sync", "path")) }
-	return render.Root{
-		Base: base, Source: id, Implied: true,
-		Sync:    &render.Object{Content: render.NewContent(objects[0]), Locate: at},
-		Present: []*render.Object{{Content: render.NewContent(objects[1]), Locate: at}, instance},
-	}
 }
 
 func syncObject(name string, from manifest.ID, specPath string) manifest.Object {

@@ -67,11 +67,11 @@ func Render(set manifest.Object, providers []manifest.Object) ([]Object, error) 
 	return output.Objects, err
 }
 
-// Renderer renders ResourceSets, and remembers the templates that it had to stop.
+// Renderer renders ResourceSets, and does not repeat a render that has failed.
 // The zero value is ready to use, and safe for concurrent use.
 type Renderer struct {
-	// stopped has the error for each request that was stopped, and suspects the names of the templates at fault.
-	stopped, suspects sync.Map
+	// failures has the error of each request that failed, and suspects the names of the templates that were stopped.
+	failures, suspects sync.Map
 }
 
 type request struct {
@@ -105,7 +105,7 @@ func (r *Renderer) Render(ctx context.Context, set manifest.Object, providers []
 	for _, provider := range providers {
 		key = manifest.Sum(key, provider)
 	}
-	if failure, found := r.stopped.Load(key); found {
+	if failure, found := r.failures.Load(key); found {
 		return Output{}, failure.(*Error)
 	}
 	templates := templatesOf(set)
@@ -124,13 +124,14 @@ func (r *Renderer) Render(ctx context.Context, set manifest.Object, providers []
 			failure.Field = templates[i].field
 			r.suspects.Store(stop.Step, true)
 		}
-		r.stopped.Store(key, failure)
+		r.failures.Store(key, failure)
 		return Output{}, failure
 	}
 	switch {
 	case err != nil:
 		return Output{}, &Error{Field: specField, Message: err.Error()}
 	case out.Error != nil:
+		r.failures.Store(key, out.Error)
 		return Output{}, out.Error
 	}
 	for i, data := range out.Data {

@@ -3,10 +3,14 @@ package expand
 import (
 	"slices"
 
+	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/render"
 	"github.com/keelson/keelson/pkg/resourceset"
 )
+
+// ResourceSetDropped is something that a template gives and the operator leaves out.
+const ResourceSetDropped finding.Code = "resourceset-dropped"
 
 // copied fills a ConfigMap or a Secret from the one that its annotation names. If Git lacks that, its data is unknown.
 func copied(view *render.View, owner *render.Owner, content *render.Content, _ string) *render.Content {

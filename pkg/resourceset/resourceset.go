@@ -70,8 +70,10 @@ func Render(set manifest.Object, providers []manifest.Object) ([]Object, error) 
 // Renderer renders ResourceSets, and does not repeat a render that has failed.
 // The zero value is ready to use, and safe for concurrent use.
 type Renderer struct {
-	// failures has the error of each request that failed, and suspects the names of the templates that were stopped.
-	failures, suspects sync.Map
+	// failures has the error of each request that failed.
+	failures sync.Map
+	// history knows a template by its content, so one that was stopped gets little time with other inputs.
+	history worker.History
 }
 
 type request struct {
@@ -108,21 +110,13 @@ func (r *Renderer) Render(ctx context.Context, set manifest.Object, providers []
 	if failure, found := r.failures.Load(key); found {
 		return Output{}, failure.(*Error)
 	}
-	templates := templatesOf(set)
-	var limits worker.Limits
-	for _, t := range templates {
-		if _, found := r.suspects.Load(t.name); found {
-			limits.Suspect = t.name
-			break
-		}
-	}
-	out, err := renderJob.Run(ctx, request{worker.Object(set), providers}, limits)
+	out, err := renderJob.Run(ctx, request{worker.Object(set), providers}, worker.Limits{History: &r.history})
 	if stop, ok := errors.AsType[*worker.Error](err); ok {
 		// Which bound a runaway template meets first depends on the machine, so the message names both.
 		failure := &Error{Field: specField, Message: "rendering was stopped, as it takes too much time or memory"}
+		templates := templatesOf(set)
 		if i := slices.IndexFunc(templates, func(t template) bool { return t.name == stop.Step }); i >= 0 {
 			failure.Field = templates[i].field
-			r.suspects.Store(stop.Step, true)
 		}
 		r.failures.Store(key, failure)
 		return Output{}, failure

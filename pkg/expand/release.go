@@ -53,7 +53,7 @@ func (all *releases) Expand(ctx context.Context, view *render.View, owner *rende
 	}
 	v := r.values()
 	owner.Secrets = v.secrets
-	if chart := r.chart(ctx); chart != nil && v.merged != nil && owner.State != render.Failed {
+	if chart := r.deployedChart(ctx, v.merged); chart != nil && v.merged != nil && owner.State != render.Failed {
 		r.render(ctx, chart, v)
 	}
 }

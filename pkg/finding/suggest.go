@@ -42,3 +42,13 @@ func editDistance(a, b string) int {
 	}
 	return row[len(b)]
 }
+
+// OneSlip reports whether two names differ by at most one wrong, missing, extra
+// or swapped letter, apart from case, - and _. Such a name is surely a typing error.
+func OneSlip(a, b string) bool {
+	plain := func(name string) string {
+		return strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(name, "_", ""), "-", ""))
+	}
+	a, b = plain(a), plain(b)
+	return len(a) <= len(b)+1 && len(b) <= len(a)+1 && editDistance(a, b) <= 1
+}

@@ -65,7 +65,7 @@ func (r *Renderer) finish(s substitution, m marks) *finished {
 		f.mark("annotations", m.annotations)
 		f.Ref, f.Digest = f.Data.Ref(), manifest.Sum(f.Data)
 		if len(s.encrypted) > 0 {
-			f.Digest = manifest.Sum(f.Digest, s.built)
+			f.Digest, f.Sealed = manifest.Sum(f.Digest, s.built), s.built
 		}
 		return f
 	})

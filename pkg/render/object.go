@@ -22,6 +22,8 @@ type Content struct {
 	Unknown []manifest.Path
 	// Sensitive lists the fields into which a Secret's value was substituted.
 	Sensitive []manifest.Path
+	// Sealed is the object as it was built, with its ciphertext, if it has any.
+	Sealed manifest.Object
 	// Retyped lists the fields that substitution did not leave as the text that was put in.
 	Retyped []Retype
 }

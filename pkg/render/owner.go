@@ -35,6 +35,8 @@ type Owner struct {
 	Inputs []*Content
 	// Built covers the files of an Incomplete Kustomization, whose patches may be aimed at what is lacking.
 	Built manifest.Digest
+	// Remotes holds the URLs in a Kustomization's files that were at hand, and so are part of its build.
+	Remotes []string
 	// Release is set for a HelmRelease whose chart is at hand.
 	Release *Release
 	// Secrets holds the values from Secrets that were substituted into Objects.

@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"strings"
 	"testing"
@@ -176,6 +177,12 @@ func (r *Remote) addRegistryCases(t testing.TB, cases map[string]SourceCase) {
 	cases["a range over a tag with a v"] = chart("plain", "2.x").fails("HelmChart", "could not locate a version", fetchFailed)
 	cases["an exact tag with a v"] = chart("plain", "v2.0.0").deploys("c")
 	cases["an exact tag with a leading zero"] = chart("plain", "2026.01.2").deploys("d")
+	cases["a registry without TLS"] = chartOf("type: oci, url: '"+r.OCI+"/plain'", "demo", "1.0.0").fails("HelmChart", "HTTP response to HTTPS client", fetchFailed)
+	noise := make([]byte, 4<<20)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise) // it never fails
+	large := Files{"Chart.yaml": "{apiVersion: v2, name: demo, version: 1.0.0}", "a": string(noise), "b": string(noise), "c": string(noise)}
+	r.Push(t, "large/demo:1.0.0", large.Archive(t, "demo"), ChartConfig, ChartLayer)
+	cases["a chart over 10 MiB"] = chart("large", "1.0.0").fails("HelmChart", "bytes limit", fetchFailed)
 	cases["an oci URL without the type"] = chartOf("url: '"+r.OCI+"/plain'", "demo", "1.0.0").fails("HelmRepository", "cannot be used with 'default'", invalidSource)
 	cases["the type oci without such a URL"] = chartOf("type: oci, url: '"+r.URL+"/stale'", "demo", "1.0.0").fails("HelmChart", "invalid OCI registry URL", invalidSource)
 

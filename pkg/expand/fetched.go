@@ -65,11 +65,6 @@ func ignoreRules(object manifest.Object) string {
 	return object.Text("spec", "ignore")
 }
 
-// published is [sources.packChart] for an archive that Flux takes as it is.
-func (s *sources) published(artifact *fetch.Artifact, why source.Unavailable) (helm.Package, source.Unavailable) {
-	return s.packChart(artifact, why, keepAll)
-}
-
 // packChart makes a package of a fetched chart. It has no files if they are not at hand.
 func (s *sources) packChart(artifact *fetch.Artifact, why source.Unavailable, ignore string) (helm.Package, source.Unavailable) {
 	var files *source.Artifact
@@ -89,12 +84,21 @@ func (s *sources) packChart(artifact *fetch.Artifact, why source.Unavailable, ig
 	return p, why
 }
 
+// cachedChart looks a chart of a Helm repository up in the cache. The id is empty for a chart's dependency.
+func (s *sources) cachedChart(id manifest.ID, url, name, version string, insecure bool) (*fetch.Artifact, source.Unavailable) {
+	request := fetch.Chart(url, name, version, insecure)
+	if id.Name == "" {
+		return s.cached(request, strings.TrimSuffix(request.URL(), "/"+name))
+	}
+	return s.cached(request.Declared(), id.String())
+}
+
 // inRepository finds a chart of a Helm repository, which the source id stands for if it has a name.
 func (s *sources) inRepository(id manifest.ID, url, name, version string, insecure bool) (helm.Package, source.Unavailable) {
 	f := s.folder(id, url)
 	if f == nil {
-		request := fetch.Chart(url, name, version, insecure)
-		return s.published(s.cached(request, cmp.Or(id.String(), strings.TrimSuffix(request.URL(), "/"+name))))
+		artifact, why := s.cachedChart(id, url, name, version, insecure)
+		return s.packChart(artifact, why, keepAll)
 	}
 	files, why := s.pack(f.Tree, f.Label, keepAll)
 	p := helm.Package{Files: files, Path: source.Resolve(name)}

@@ -1,6 +1,7 @@
 package expand
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/keelson/keelson/pkg/fetch"
@@ -56,17 +57,41 @@ func (r *release) failIfRefused() bool {
 			return false
 		}
 	}
-	if _, _, id := chartRequest(way[0]); id.Kind == "HelmRepository" {
+	chart := way[0]
+	if _, _, id := chartRequest(chart); id.Kind == "HelmRepository" {
 		if repository := r.view.Get(id); repository != nil {
 			way = append(way, repository)
 		}
 	}
-	refused := false
+	var findings []finding.Finding
 	for _, object := range way {
-		for _, f := range Refused(object, r.view.Get) {
-			r.owner.Fail(f)
-			refused = true
-		}
+		findings = append(findings, Refused(object, r.view.Get)...)
 	}
-	return refused
+	if len(findings) == 0 && len(way) == 2 {
+		findings = r.oversize(chart, way[1])
+	}
+	for _, f := range findings {
+		r.owner.Fail(f)
+	}
+	return len(findings) > 0
+}
+
+// oversize finds a fetched chart, or its index, that is too large for source-controller as Git sets it up.
+func (r *release) oversize(chart, repository *render.Object) []finding.Finding {
+	spec, at, id := chartRequest(chart)
+	url := repository.Data.Text("spec", "url")
+	if r.sources.folder(id, url) != nil || chart.IsUnknown(at) || repository.IsUnknown(specField.Key("url")) || spec.Text("chart") == "" {
+		return nil
+	}
+	artifact, _ := r.sources.cachedChart(id, url, spec.Text("chart"), spec.Text("version"), repository.Data.Bool("spec", "insecure"))
+	if artifact == nil || artifact.Exceeds == "" || r.view.Gate(string(artifact.Exceeds)) {
+		return nil
+	}
+	object, field, what := chart, at.Key("chart"), "the chart"
+	if artifact.Exceeds == fetch.IndexLimit {
+		object, field, what = repository, specField.Key("url"), "the repository's index"
+	}
+	f := object.Finding(finding.Error, render.FetchFailed, field, fmt.Sprintf("%s is larger than the %d MiB that source-controller takes", what, artifact.Exceeds.Default()>>20))
+	f.Hint = "give source-controller a higher " + string(artifact.Exceeds)
+	return []finding.Finding{f}
 }

@@ -28,6 +28,32 @@ const (
 type content struct {
 	files          map[string][]byte
 	path, revision string
+	exceeds        Limit
+}
+
+// Limit is a flag of source-controller that bounds a download.
+type Limit string
+
+// The limits on a chart in a Helm repository.
+const (
+	IndexLimit Limit = "--helm-index-max-size"
+	ChartLimit Limit = "--helm-chart-max-size"
+)
+
+// Default is the size in bytes that source-controller allows without the flag.
+func (l Limit) Default() int {
+	if l == IndexLimit {
+		return 50 << 20
+	}
+	return 10 << 20
+}
+
+// exceededBy returns the limit if the data is past its default, and else nothing.
+func (l Limit) exceededBy(data []byte) Limit {
+	if len(data) > l.Default() {
+		return l
+	}
+	return ""
 }
 
 // pack writes a zip file, which is the same for the same content.
@@ -43,7 +69,7 @@ func (c content) pack() ([]byte, error) {
 			return nil, err
 		}
 	}
-	err := errors.Join(archive.SetComment(c.revision+"\n"+c.path), archive.Close())
+	err := errors.Join(archive.SetComment(c.revision+"\n"+c.path+"\n"+string(c.exceeds)), archive.Close())
 	return entry.Bytes(), err
 }
 

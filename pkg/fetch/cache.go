@@ -35,6 +35,8 @@ type Artifact struct {
 	Path string
 	// Revision is a chart's version, a Git commit, or an OCI artifact's [tag@]digest.
 	Revision string
+	// Exceeds, if set, is a limit that Flux needs raised to download a chart.
+	Exceeds Limit
 	// Digest stands for the files' content.
 	Digest manifest.Digest
 }
@@ -206,5 +208,6 @@ func open(entry []byte) (*Artifact, error) {
 		return nil, err
 	}
 	revision, path, _ := strings.Cut(archive.Comment, "\n")
-	return &Artifact{Tree: source.New(archive), Path: path, Revision: revision, Digest: sha256.Sum256(entry)}, nil
+	path, exceeds, _ := strings.Cut(path, "\n")
+	return &Artifact{Tree: source.New(archive), Path: path, Revision: revision, Exceeds: Limit(exceeds), Digest: sha256.Sum256(entry)}, nil
 }

@@ -51,8 +51,9 @@ type listing struct {
 }
 
 type indexResult struct {
-	charts map[string][]listing
-	err    error
+	charts  map[string][]listing
+	exceeds Limit
+	err     error
 }
 
 func (c *client) indexedChart(ctx context.Context, request Request) (content, error) {
@@ -70,6 +71,7 @@ func (c *client) indexedChart(ctx context.Context, request Request) (content, er
 			if err != nil {
 				return nil, err
 			}
+			index.exceeds = IndexLimit.exceededBy(data)
 			return readIndex(data)
 		})
 		return index
@@ -92,7 +94,7 @@ func (c *client) indexedChart(ctx context.Context, request Request) (content, er
 			return content{}, err
 		}
 		files, err := unpack(archive)
-		return content{files: files, revision: chosen.version}, err
+		return content{files: files, revision: chosen.version, exceeds: cmp.Or(index.exceeds, ChartLimit.exceededBy(archive))}, err
 	})
 }
 

@@ -42,6 +42,9 @@ func (c *client) pull(ctx context.Context, request Request) (content, error) {
 	if failure, ok := errors.AsType[transient](err); ok {
 		return content{}, failure
 	}
+	if failure, ok := errors.AsType[mismatchError](err); ok {
+		return content{}, failure
+	}
 	if refusal, ok := errors.AsType[*transport.Error](err); ok {
 		if refusal.StatusCode == http.StatusNotFound {
 			return content{}, errors.New("the registry has no such repository, tag or digest")
@@ -64,7 +67,7 @@ func (c *client) pullLayer(ctx context.Context, request Request) (content, error
 		remote.WithContext(ctx),
 		remote.WithUserAgent("keelson"),
 		remote.WithAuthFromKeychain(authn.NewMultiKeychain(helmKeychain{}, authn.DefaultKeychain)),
-		remote.WithTransport(markTransient(c.transport)),
+		remote.WithTransport(c.registryTransport(request)),
 		remote.WithRetryPredicate(func(error) bool { return false }), // retry does that, for every protocol
 	}
 	var named name.Reference = repository.Tag(request.ref)
@@ -92,7 +95,17 @@ func (c *client) pullLayer(ctx context.Context, request Request) (content, error
 		return content{}, err
 	}
 	files, err := unpack(archive)
-	return content{files: files, revision: revision + digest.String()}, err
+	return content{files: files, revision: revision + digest.String(), exceeds: ChartLimit.exceededBy(archive)}, err
+}
+
+func (c *client) registryTransport(request Request) roundTripper {
+	return func(r *http.Request) (*http.Response, error) {
+		// The library learns from this path whether a registry has TLS.
+		if request.tlsOnly && r.URL.Scheme == "http" && r.URL.Path == "/v2/" {
+			return nil, mismatch("for a registry without TLS, the HelmRepository needs insecure: true")
+		}
+		return markTransient(c.transport)(r)
+	}
 }
 
 func newestTag(repository name.Repository, request Request, options []remote.Option) (string, error) {

@@ -39,10 +39,10 @@ type Request struct {
 	chart    string // in a Helm index
 	// The first of these that is set picks the revision: a digest or commit, a
 	// version range with a pattern for the tags that count, a tag or Git reference.
-	pin, versions, filter, ref string
-	branch                     string // has the pinned commit; without it, any branch may
-	layer                      string // a media type; without it, the first layer
-	insecure, submodules       bool
+	pin, versions, filter, ref    string
+	branch                        string // has the pinned commit; without it, any branch may
+	layer                         string // a media type; without it, the first layer
+	insecure, tlsOnly, submodules bool
 }
 
 // Chart asks for a chart in a Helm repository, whose URL is http, https or oci.
@@ -57,6 +57,13 @@ func Chart(repository, name, version string, insecure bool) Request {
 		request.versions, request.ref = "", tagOf(version)
 	}
 	return request
+}
+
+// Declared returns the request for a chart whose HelmRepository is known. Unless that
+// is insecure, Flux then uses TLS even for a registry at a local or private address.
+func (r Request) Declared() Request {
+	r.tlsOnly = r.protocol == registry && !r.insecure
+	return r
 }
 
 // Source asks for the artifact of a GitRepository or an OCIRepository. For any
@@ -123,7 +130,7 @@ func (r Request) moves() bool {
 }
 
 func (r Request) key() manifest.Digest {
-	return manifest.Sum("artifact 2", string(r.protocol), string(r.rules), r.url, r.chart, r.pin, r.versions, r.filter, r.ref, r.branch, r.layer, r.submodules)
+	return manifest.Sum("artifact 2", string(r.protocol), string(r.rules), r.url, r.chart, r.pin, r.versions, r.filter, r.ref, r.branch, r.layer, r.tlsOnly, r.submodules)
 }
 
 // olderKey is where a cache in the first format has the artifact. That format

@@ -1,7 +1,10 @@
 // Package memo does equal work once, across goroutines.
 package memo
 
-import "sync"
+import (
+	"sync"
+	"sync/atomic"
+)
 
 // Map remembers one result for each key. The zero value is ready to use.
 type Map[K comparable, V any] struct {
@@ -10,12 +13,27 @@ type Map[K comparable, V any] struct {
 }
 
 type entry[V any] struct {
-	once  sync.Once
+	mu    sync.Mutex
+	done  atomic.Bool
 	value V
 }
 
+// get differs from [sync.Once] in that a call that panics does not count.
+func (e *entry[V]) get(compute func() V) V {
+	if e.done.Load() {
+		return e.value
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if !e.done.Load() {
+		e.value = compute()
+		e.done.Store(true)
+	}
+	return e.value
+}
+
 // Get returns the result for key. The first caller computes it, and others
-// with the same key wait for that.
+// with the same key wait for that. If compute panics, the next caller tries again.
 func (m *Map[K, V]) Get(key K, compute func() V) V {
 	m.mu.Lock()
 	e := m.entries[key]
@@ -27,6 +45,5 @@ func (m *Map[K, V]) Get(key K, compute func() V) V {
 		m.entries[key] = e
 	}
 	m.mu.Unlock()
-	e.once.Do(func() { e.value = compute() })
-	return e.value
+	return e.get(compute)
 }

@@ -33,6 +33,5 @@ func (m *Recent[K, V]) Get(key K, compute func() V) V {
 		m.young[key] = e
 	}
 	m.mu.Unlock()
-	e.once.Do(func() { e.value = compute() })
-	return e.value
+	return e.get(compute)
 }

@@ -3,7 +3,6 @@ package fleet
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/manifest"
@@ -24,6 +23,7 @@ func (c *inspection) dependencies() []finding.Finding {
 	var findings []finding.Finding
 	var waiting []*render.Object
 	waits := map[*render.Object][]wait{}
+	missing := c.missingDependencies()
 	for _, object := range c.objects {
 		id, target := object.Ref.ID(), object.Owner.Target
 		if !id.Is(render.KustomizeGroup, "Kustomization") && !id.Is(render.HelmGroup, "HelmRelease") {
@@ -36,7 +36,7 @@ func (c *inspection) dependencies() []finding.Finding {
 			if on := c.Get(target, wanted); on != nil {
 				waits[object] = append(waits[object], wait{object, on, field.Key("name")})
 			} else if wanted.Name != "" && !object.IsUnknown(field) && wanted != c.Owners[0].ID() && !slices.Contains(c.Start.Outside, wanted) {
-				findings = append(findings, c.missingDependency(object, field.Key("name"), wanted))
+				findings = append(findings, missing.finding(object, field.Key("name"), wanted))
 			}
 		}
 		// A parent that waits is ready only once its children are.
@@ -49,71 +49,52 @@ func (c *inspection) dependencies() []finding.Finding {
 	return append(findings, cycles(waiting, waits)...)
 }
 
-func (c *inspection) missingDependency(object *render.Object, field manifest.Path, wanted manifest.ID) finding.Finding {
-	f := object.Finding(finding.Error, MissingDependency, field, "depends on "+wanted.String()+", which nothing creates, so it waits forever")
-	var names []string
-	for _, other := range c.List(object.Owner.Target, wanted.Group, wanted.Kind) {
-		switch {
-		case other.Ref.Namespace == wanted.Namespace && other != object:
-			names = append(names, other.Ref.Name)
-		case other.Ref.Name == wanted.Name:
-			f.Hint = "there is one in another namespace: add namespace: " + other.Ref.Namespace
+// maxSuggestions is how many missing dependencies of a cluster get a hint, as each is compared with all names.
+const maxSuggestions = 100
+
+// missingDependencies words the findings of one cluster.
+type missingDependencies struct {
+	*inspection
+	// unrendered has the owners that might create what is missing. A chart seldom does.
+	unrendered  []*render.Owner
+	suggestions int
+}
+
+func (c *inspection) missingDependencies() *missingDependencies {
+	m := &missingDependencies{inspection: c}
+	for _, owner := range c.Owners {
+		if owner.State != render.Whole && owner.ID().Group != render.HelmGroup {
+			m.unrendered = append(m.unrendered, owner)
 		}
 	}
-	if near := finding.Closest(wanted.Name, names); near != "" && f.Hint == "" {
-		f.Hint = "did you mean " + near + "?"
+	return m
+}
+
+func (m *missingDependencies) finding(object *render.Object, field manifest.Path, wanted manifest.ID) finding.Finding {
+	f := object.Finding(finding.Error, MissingDependency, field, "depends on "+wanted.String()+", which nothing creates, so it waits forever")
+	if m.suggestions++; m.suggestions <= maxSuggestions {
+		f.Hint = m.suggest(object, wanted)
 	}
-	// What could not be rendered might create it. A chart seldom does, and nothing creates what it waits for itself.
-	if i := slices.IndexFunc(c.Owners, func(o *render.Owner) bool {
-		return o.State != render.Whole && o.Object != object && o.ID().Group != render.HelmGroup
-	}); i >= 0 {
+	// Nothing creates what it waits for itself.
+	if i := slices.IndexFunc(m.unrendered, func(o *render.Owner) bool { return o.Object != object }); i >= 0 {
 		f.Severity = finding.Warning
-		f.Message = "depends on " + wanted.String() + ", which nothing creates unless " + c.Owners[i].ID().String() + " or another owner that is not rendered does"
+		f.Message = "depends on " + wanted.String() + ", which nothing creates unless " + m.unrendered[i].ID().String() + " or another owner that is not rendered does"
 	}
 	return f
 }
 
-// cycles reports each wait that closes a circle, with the circle.
-func cycles(objects []*render.Object, waits map[*render.Object][]wait) []finding.Finding {
-	var findings []finding.Finding
-	var trail []wait
-	done, onTrail := map[*render.Object]bool{}, map[*render.Object]int{}
-	var visit func(*render.Object)
-	visit = func(object *render.Object) {
-		onTrail[object] = len(trail)
-		for _, w := range waits[object] {
-			trail = append(trail, w)
-			if start, ok := onTrail[w.on]; ok {
-				findings = append(findings, cycle(trail[start:]))
-			} else if !done[w.on] {
-				visit(w.on)
-			}
-			trail = trail[:len(trail)-1]
-		}
-		delete(onTrail, object)
-		done[object] = true
-	}
-	for _, object := range objects {
-		if !done[object] {
-			visit(object)
+func (m *missingDependencies) suggest(object *render.Object, wanted manifest.ID) string {
+	var names []string
+	for _, other := range m.List(object.Owner.Target, wanted.Group, wanted.Kind) {
+		switch {
+		case other.Ref.Namespace == wanted.Namespace && other != object:
+			names = append(names, other.Ref.Name)
+		case other.Ref.Name == wanted.Name:
+			return "there is one in another namespace: add namespace: " + other.Ref.Namespace
 		}
 	}
-	return findings
-}
-
-func cycle(circle []wait) finding.Finding {
-	// It is reported at its last dependsOn: parents alone cannot form a circle.
-	last := len(circle) - 1
-	for last > 0 && !circle[last].field.HasPrefix(dependsOn) {
-		last--
+	if near := finding.Closest(wanted.Name, names); near != "" {
+		return "did you mean " + near + "?"
 	}
-	circle = slices.Concat(circle[last:], circle[:last])
-	names := []string{circle[0].from.Ref.Name}
-	for _, w := range circle {
-		if !w.field.HasPrefix(dependsOn) {
-			names[len(names)-1] += " (wait: true)"
-		}
-		names = append(names, w.on.Ref.Name)
-	}
-	return circle[0].from.Finding(finding.Error, DependencyCycle, circle[0].field, "these wait for each other forever: "+strings.Join(names, " -> "))
+	return ""
 }

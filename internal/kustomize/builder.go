@@ -2,6 +2,7 @@ package kustomize
 
 import (
 	"errors"
+	"sync"
 
 	"github.com/keelson/keelson/internal/memo"
 	"github.com/keelson/keelson/pkg/finding"
@@ -17,6 +18,7 @@ type Builder[T any] struct {
 
 	bySpec    memo.Recent[specKey, *Build[T]]
 	byContent memo.Recent[manifest.Digest, output[T]]
+	runaways  sync.Map
 }
 
 // rememberedBuilds is above the number of templates in a fleet, so those stay
@@ -53,8 +55,10 @@ func (b *Builder[T]) Build(artifact *source.Artifact, spec Spec) *Build[T] {
 		if bundle.failed || bundle.skipped {
 			return &Build[T]{Bundle: bundle}
 		}
+		bundle.runaways = &b.runaways
 		out := b.byContent.Get(bundle.Digest(), func() output[T] {
 			objects, err := bundle.build()
+			objects = openLists(objects)
 			kept := make([]T, len(objects))
 			for i, object := range objects {
 				kept[i] = b.keep(object)
@@ -62,10 +66,23 @@ func (b *Builder[T]) Build(artifact *source.Artifact, spec Spec) *Build[T] {
 			return output[T]{kept, err}
 		})
 		if out.err != nil {
-			bundle.diagnose()
+			bundle.diagnose(out.err)
 		}
 		return &Build[T]{bundle, out.objects}
 	})
+}
+
+// openLists mirrors how Flux reads a build: it takes any object that has a list of items for a List.
+func openLists(objects []manifest.Object) []manifest.Object {
+	var opened []manifest.Object
+	for _, object := range objects {
+		if _, isList := object["items"].([]any); isList {
+			opened = append(opened, object.Maps("items")...)
+		} else {
+			opened = append(opened, object)
+		}
+	}
+	return opened
 }
 
 // Whole reports whether the build gave all its objects.
@@ -100,7 +117,8 @@ func Patch(objects []manifest.Object, spec Spec) ([]manifest.Object, error) {
 	}
 	artifact := source.NewArtifact()
 	artifact.AddData("objects.yaml", "", stream)
-	spec.Fields = manifest.Object{patches: spec.Fields[patches], "images": spec.Fields["images"]}
+	spec.Fields = manifest.Object{patches: spec.Fields[patches], images: spec.Fields[images]}
+	spec.appendImages = true
 	bundle := collect(artifact, spec)
 	if len(bundle.problems) > 0 {
 		return nil, errors.New(bundle.problems[0].message)

@@ -2,10 +2,8 @@ package kustomize
 
 import (
 	"crypto/sha256"
-	"maps"
 	"path"
-	"path/filepath"
-	"slices"
+	"strconv"
 	"sync"
 
 	"sigs.k8s.io/kustomize/api/konfig"
@@ -35,16 +33,35 @@ type Bundle struct {
 	layers   []*layer
 	steps    []step
 	files    map[string]source.Content
-	// uses counts the entries that name each file.
-	uses     map[string]int
+	// uses counts the entries that name each file, and usesAsText those among them that a generator takes whole.
+	uses, usesAsText map[string]int
+	// aliasBytes has each file that the library parses, and what aliases add to it. Inline text counts under "".
+	aliasBytes map[string]int
+	// layerBytes is the size of the kustomization files, each use counted.
+	layerBytes int
+	// mounted has the URLs whose files are at hand, and lacks what is not.
+	mounted  []string
+	lacks    []lack
 	problems []problem
 	// failed: Flux would refuse the build. skipped: something remote would shape
 	// it. partial: it only lacks the objects of remote resources.
-	failed, skipped, partial bool
-	ownSchema                bool
+	failed, skipped, partial    bool
+	ownSchema, skipSecretCopies bool
+	// openEnded is set if one of the steps is.
+	openEnded bool
+	// readsFolderName is set if a plugin may take the name of its folder as a value.
+	readsFolderName bool
+
+	// runPlugins builds a folder whose output configures plugins, and pluginFolders has its results.
+	runPlugins    func(files map[string][]byte, dir string) ([]manifest.Object, error)
+	pluginFolders memo.Map[string, output[manifest.Object]]
+
+	// runaways has the multipliers of builds that were stopped. A builder shares it among its bundles.
+	runaways *sync.Map
 
 	documents memo.Map[string, []manifest.Document]
-	sources   func() []origin
+	origins   func() originIndex
+	edits     func() editIndex
 }
 
 type problem struct {
@@ -58,15 +75,26 @@ func (b *Bundle) fail(code finding.Code, at place, message, hint string) {
 	b.problems = append(b.problems, problem{code, at, message, hint})
 }
 
+func newBundle(artifact *source.Artifact, spec Spec) *Bundle {
+	b := &Bundle{
+		artifact: artifact, remotes: spec.Remotes, skipSecretCopies: spec.SkipSecretCopies,
+		files: map[string]source.Content{}, uses: map[string]int{}, usesAsText: map[string]int{}, aliasBytes: map[string]int{}, runaways: new(sync.Map),
+	}
+	b.origins, b.edits = sync.OnceValue(b.indexOrigins), sync.OnceValue(b.indexEdits)
+	return b
+}
+
 // collect gathers the bundle of one Flux Kustomization.
 func collect(artifact *source.Artifact, spec Spec) *Bundle {
-	b := &Bundle{artifact: artifact, remotes: spec.Remotes, files: map[string]source.Content{}, uses: map[string]int{}}
-	b.sources = sync.OnceValue(b.findOrigins)
+	b := newBundle(artifact, spec)
+	b.runPlugins = func(files map[string][]byte, dir string) ([]manifest.Object, error) {
+		return runInWorker(request{Files: files, Dir: dir}, b.weigh(files).limits())
+	}
 	dir := source.Resolve(spec.Fields.Text("path"))
 	at := place{spec: manifest.Keys("path")}
 	switch {
 	case artifact.IsForeign(dir):
-		b.remote(at, dir, false)
+		b.foreign(nil, at, dir, dir, false)
 		return b
 	case artifact.Kind(dir) == source.Missing:
 		b.missing(at, "path "+spec.Fields.Text("path"), dir)
@@ -85,7 +113,7 @@ func collect(artifact *source.Artifact, spec Spec) *Bundle {
 // openTop reads or generates the top kustomization file. Flux reads this one
 // leniently and writes it again, so unknown keys do no harm here.
 func (b *Bundle) openTop(dir string, at place) *layer {
-	l := &layer{dir: dir}
+	l := &layer{dir: dir, entry: noStep}
 	l.APIVersion, l.Kind = types.KustomizationVersion, types.KustomizationKind
 	if len(source.KustomizationFiles(b.artifact, dir)) == 0 {
 		l.generated, l.file = true, path.Join(dir, konfig.DefaultKustomizationFileName())
@@ -116,16 +144,66 @@ func (b *Bundle) open(l *layer, at place, decode func([]byte) error) bool {
 		return false
 	}
 	l.file = files[0]
-	if !b.include(l.file, at) {
+	if !b.include(l.file, at) || !b.withinLimits(l.file) {
 		return false
 	}
 	original, _ := b.artifact.Read(l.file) // the bundle's may have been rewritten
+	b.layerBytes += len(original.Data) + b.aliasBytes[l.file]
 	if err := decode(original.Data); err != nil {
 		b.failed = true
 		b.problems = append(b.problems, b.explainKustomization(l, err))
 		return false
 	}
-	return true
+	return b.checkKind(l, at)
+}
+
+// checkKind reports a kustomization file whose kind or apiVersion the library refuses.
+func (b *Bundle) checkKind(l *layer, at place) bool {
+	fixed := types.Kustomization{TypeMeta: l.TypeMeta}
+	fixed.FixKustomization()
+	faults := fixed.EnforceFields()
+	switch isComponent := fixed.Kind == types.ComponentKind; {
+	case len(faults) > 0 && (isComponent || fixed.Kind == types.KustomizationKind):
+		b.fail(finding.Malformed, l.at(manifest.Keys("apiVersion")), faults[0], "")
+	case len(faults) > 0:
+		b.fail(finding.Malformed, l.at(manifest.Keys("kind")), faults[0]+", not "+strconv.Quote(fixed.Kind), "")
+	case l.parent == nil:
+		return true
+	case l.component && !isComponent:
+		b.fail(BuildFailed, at, l.dir+" is listed under components, but is a Kustomization", "list it under resources, or give it kind: Component")
+	case !l.component && isComponent:
+		b.fail(BuildFailed, at, l.dir+" is a Component", "list it under components")
+	case l.CheckEmpty() != nil:
+		b.fail(finding.Malformed, l.at(nil), "the kustomization file is empty, which kustomize refuses", "add resources: []")
+	default:
+		return true
+	}
+	return false
+}
+
+// withinLimits reports a file that is too large for the library to parse, as it has no limits of its own.
+func (b *Bundle) withinLimits(name string) bool {
+	added, checked := b.aliasBytes[name]
+	if !checked {
+		var err error
+		if added, err = manifest.AliasBytes(b.artifact.Origin(name), b.files[name].Data); err != nil {
+			f := finding.FromError(b.artifact.Origin(name), err)
+			b.fail(finding.Malformed, place{position: f.Position}, f.Message, "")
+			added = -1
+		}
+		b.aliasBytes[name] = added
+	}
+	return added >= 0
+}
+
+// inlineWithinLimits is like withinLimits, for YAML that is written in a string.
+func (b *Bundle) inlineWithinLimits(at place, text string) bool {
+	added, err := manifest.AliasBytes("", []byte(text))
+	if err != nil {
+		b.fail(finding.Malformed, at, "patch: "+finding.FromError("", err).Message, "")
+	}
+	b.aliasBytes[""] += added
+	return err == nil
 }
 
 // include adds a file of the artifact to the bundle.
@@ -148,24 +226,16 @@ func (b *Bundle) rewrite(l *layer, k types.Kustomization) {
 	b.files[l.file] = source.Content{Data: data, Digest: sha256.Sum256(data)}
 }
 
+// placeholder keeps kustomize from refusing a file that lists nothing.
+var placeholder = &types.ObjectMeta{Name: "kustomization"}
+
 // encode writes a kustomization file that kustomize accepts even if it lists nothing.
 func encode(k types.Kustomization) []byte {
-	if k.MetaData == nil {
-		k.MetaData = &types.ObjectMeta{Name: "kustomization"}
+	if len(k.Resources) == 0 && k.MetaData == nil {
+		k.MetaData = placeholder
 	}
 	data, _ := yaml.Marshal(k) // plain data, which always encodes
 	return data
-}
-
-// Digest covers the bundle's files under names relative to its folder, so equal
-// folders share a build wherever they lie, and in whichever revision.
-func (b *Bundle) Digest() manifest.Digest {
-	var parts []any
-	for _, name := range slices.Sorted(maps.Keys(b.files)) {
-		relative, _ := filepath.Rel(b.top.dir, name) // both are relative to the same top
-		parts = append(parts, relative, b.files[name].Digest)
-	}
-	return manifest.Sum(parts...)
 }
 
 func (b *Bundle) contents() map[string][]byte {

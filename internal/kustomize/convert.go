@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"math"
 	"strings"
 	"unicode/utf8"
 
@@ -14,7 +15,7 @@ import (
 // YAML, reads that, and writes JSON, which has effects of its own on dates, odd
 // numbers and some blocks. A node with none of those is read directly.
 func toObject(node *yaml.RNode) (manifest.Object, error) {
-	if value, ok := plainValue(node.YNode()); ok {
+	if value, ok := PlainValue(node.YNode()); ok {
 		object, _ := value.(map[string]any)
 		return object, nil
 	}
@@ -31,18 +32,23 @@ func throughText(node *yaml.RNode) (object manifest.Object, err error) {
 	return fields, err
 }
 
-// plainValue reports false for anything that could come out of text otherwise than it went in.
-func plainValue(node *yaml.Node) (any, bool) {
+// PlainValue reads a node directly. It reports false for anything that could come out of text otherwise than it went in.
+func PlainValue(node *yaml.Node) (any, bool) { return plainValue(node, false) }
+
+func plainValue(node *yaml.Node, inFlow bool) (any, bool) {
+	inFlow = inFlow || node.Style&yaml.FlowStyle != 0
 	switch {
 	case node.Style&yaml.TaggedStyle != 0:
 		return nil, false
+	case node.Kind == yaml.ScalarNode && inFlow && node.Value == "" && node.Tag != yaml.NodeTagString:
+		return nil, false // it is written as ''
 	case node.Kind == yaml.ScalarNode:
 		return plainScalar(node)
 	case node.Kind == yaml.SequenceNode:
 		list := make([]any, len(node.Content))
 		for i, item := range node.Content {
 			var ok bool
-			if list[i], ok = plainValue(item); !ok {
+			if list[i], ok = plainValue(item, inFlow); !ok {
 				return nil, false
 			}
 		}
@@ -52,9 +58,9 @@ func plainValue(node *yaml.Node) (any, bool) {
 	}
 	fields := make(map[string]any, len(node.Content)/2)
 	for i := 0; i+1 < len(node.Content); i += 2 {
-		key, _ := plainValue(node.Content[i])
+		key, _ := plainValue(node.Content[i], inFlow)
 		name, isText := key.(string)
-		value, ok := plainValue(node.Content[i+1])
+		value, ok := plainValue(node.Content[i+1], inFlow)
 		if !isText || !ok || name == "<<" {
 			return nil, false
 		}
@@ -63,11 +69,16 @@ func plainValue(node *yaml.Node) (any, bool) {
 	return fields, 2*len(fields) == len(node.Content) // else a key is repeated
 }
 
+// foldsBack reports whether the library's folded style keeps a text: one line that starts with no space.
+func foldsBack(text string) bool {
+	return !strings.Contains(strings.TrimSuffix(text, "\n"), "\n") && strings.TrimLeft(text, " \t") == text
+}
+
 func plainScalar(node *yaml.Node) (any, bool) {
 	text := node.Value
 	if node.Tag == yaml.NodeTagString {
 		block := strings.Contains(text, "\n")
-		odd := node.Style&yaml.FoldedStyle != 0 || block && strings.TrimLeft(text, " \t\n") != text ||
+		odd := node.Style&yaml.FoldedStyle != 0 && !foldsBack(text) || block && strings.TrimLeft(text, " \t\n") != text ||
 			!utf8.ValidString(text) || strings.ContainsAny(text, "\r\u0085\u2028\u2029")
 		return text, !odd
 	}
@@ -75,6 +86,10 @@ func plainScalar(node *yaml.Node) (any, bool) {
 		return nil, false
 	}
 	switch value := manifest.Kustomize.Plain(text).(type) {
+	case nil:
+		return nil, node.Tag == yaml.NodeTagNull
+	case float64: // a whole number comes out of JSON as an integer
+		return value, node.Tag == yaml.NodeTagFloat && value != math.Trunc(value) && !math.IsNaN(value)
 	case bool:
 		return value, node.Tag == yaml.NodeTagBool
 	case int64:

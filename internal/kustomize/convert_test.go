@@ -22,7 +22,7 @@ func FuzzDirectReading(f *testing.F) {
 			return
 		}
 		node.YNode().Content = append(node.YNode().Content, yaml.NewScalarRNode("written").YNode(), yaml.NewScalarRNode(written).YNode())
-		if got, ok := plainValue(node.YNode()); ok {
+		if got, ok := PlainValue(node.YNode()); ok {
 			if want, err := throughText(node); err != nil || !reflect.DeepEqual(got, map[string]any(want)) {
 				t.Errorf("got %#v, want %#v, %v", got, want, err)
 			}

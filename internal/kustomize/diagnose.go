@@ -2,6 +2,7 @@ package kustomize
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"reflect"
 	"regexp"
@@ -12,98 +13,85 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/keelson/keelson/internal/worker"
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/manifest"
 )
 
-// diagnose locates the failure of a build. The library's errors name no line
-// and often no file, so it searches for the first step that brings the error.
-func (b *Bundle) diagnose() {
-	_, cause := run(b.upTo(len(b.steps)), b.top.dir, b.ownSchema)
-	if cause == nil {
-		_, cause = run(b.contents(), b.top.dir, b.ownSchema)
-	}
+// diagnose locates the failure of a build.
+func (b *Bundle) diagnose(cause error) {
 	// Without the remote objects a patch may find no target, which is no fault of the user's.
 	if b.partial && needsRemote.MatchString(cause.Error()) {
 		b.skipped = true
 		return
 	}
 	b.failed = true
+	if wasStopped(cause) {
+		b.problems = append(b.problems, problem{
+			code: BuildFailed, at: b.heaviest(), message: "kustomize build is stopped: " + stopReason(cause),
+			hint: "this is the likeliest cause; look for what is copied into itself, or included many times over",
+		})
+		return
+	}
 	if b.findMalformed() {
 		return
 	}
-	n := sort.Search(len(b.steps), func(n int) bool {
-		_, err := run(b.upTo(n+1), b.top.dir, b.ownSchema)
-		return err != nil && err.Error() == cause.Error()
-	})
 	at, message := b.top.at(nil), shorten(cause)
-	if n < len(b.steps) {
-		s := b.steps[n]
-		if at = s.layer.at(s.path()); s.list == otherTransforms {
-			at = s.layer.at(nil)
-		} else if s.list == resources && s.file != "" {
-			at = place{position: manifest.Position{File: b.artifact.Origin(s.file), Line: 1}}
-		}
-		if s.list == secrets && !strings.Contains(message, "does not exist") {
-			message = "the secretGenerator has a source that is not KEY=VALUE, or a key that comes twice"
-		}
-		if doc, ok := b.repeated(s, message); ok {
-			at, message = place{position: doc.Locate(manifest.Keys("metadata", "name"))}, refOf(doc).String()+" is in the build twice"
-		}
+	_, err := b.attempt(b.contents(), true)
+	if found, ok := errors.AsType[*failure](err); ok && found.Step != noStep {
+		at, message = b.explainStep(b.steps[found.Step], found)
 	}
 	b.problems = append(b.problems, problem{code: BuildFailed, at: at, message: "kustomize build fails: " + message})
 }
 
-var needsRemote = regexp.MustCompile(`no matches for|no resource matches|does not exist; cannot merge|nothing selected|cannot be mapped to a field|failed to find unique target`)
-
-// upTo gives the bundle's files with only its first n steps in them.
-func (b *Bundle) upTo(n int) map[string][]byte {
-	files := b.contents()
-	done := map[string]bool{}
-	for _, l := range b.layers {
-		// A file that is used twice follows its first use. One with no steps configures a plugin.
-		if done[l.file] || !slices.ContainsFunc(b.steps, func(s step) bool { return s.layer == l }) {
-			continue
-		}
-		done[l.file] = true
-		kept := map[string][]int{}
-		for _, s := range b.steps[:n] {
-			if s.layer == l {
-				kept[s.list] = append(kept[s.list], s.index)
-			}
-		}
-		files[l.file] = encode(l.with(kept))
+// stopReason does not tell time from memory, as which one ends first differs from run to run.
+func stopReason(err error) string {
+	switch stop, ok := errors.AsType[*worker.Error](err); {
+	case !ok:
+		return err.Error()
+	case stop.Cause == worker.Crashed:
+		return string(stop.Cause)
 	}
-	return files
+	return "it takes too much time or memory"
 }
 
-// with gives the layer's kustomization with only some entries of its lists.
-func (l *layer) with(kept map[string][]int) types.Kustomization {
-	k := l.Kustomization
-	k.Resources = pick(k.Resources, kept[resources])
-	k.ConfigMapGenerator = pick(k.ConfigMapGenerator, kept[configMaps])
-	k.SecretGenerator = pick(k.SecretGenerator, kept[secrets])
-	k.Generators = pick(k.Generators, kept[generators])
-	k.Components = pick(k.Components, kept[components])
-	k.PatchesStrategicMerge = pick(k.PatchesStrategicMerge, kept[mergePatches])
-	k.Patches = pick(k.Patches, kept[patches])
-	k.PatchesJson6902 = pick(k.PatchesJson6902, kept[jsonPatches])
-	k.Replacements = pick(k.Replacements, kept[replacements])
-	k.Transformers = pick(k.Transformers, kept[transformers])
-	k.Validators = pick(k.Validators, kept[validators])
-	k.Vars = pick(k.Vars, kept[variables])
-	if kept[otherTransforms] == nil {
-		k.Namespace, k.Labels, k.CommonLabels, k.CommonAnnotations, k.Replicas, k.Images = "", nil, nil, nil, nil, nil
+var needsRemote = regexp.MustCompile(`no matches for|no resource matches|does not exist; cannot merge|nothing selected|cannot be mapped to a field|failed to find unique target|does not match a config with`)
+
+// findFailure searches for the first step that brings an error, as the library's errors name no line and often no file.
+func (b *Bundle) findFailure(files memoryFS, out outcome) *failure {
+	steps := out.failed.steps
+	upTo := func(n int) error {
+		_, err := b.view(files, subset{steps[:n], out.failed.texts}).run(b.top.dir, b.ownSchema)
+		return err
 	}
-	return k
+	cause := upTo(len(steps))
+	if cause == nil {
+		return &failure{out.err.Error(), noStep}
+	}
+	n := sort.Search(len(steps), func(n int) bool {
+		err := upTo(n)
+		return err != nil && err.Error() == cause.Error()
+	})
+	if n == 0 {
+		return &failure{cause.Error(), noStep}
+	}
+	return &failure{cause.Error(), steps[n-1]}
 }
 
-func pick[T any](list []T, indices []int) []T {
-	var picked []T
-	for _, i := range indices {
-		picked = append(picked, list[i])
+func (b *Bundle) explainStep(s step, cause *failure) (at place, message string) {
+	at, message = s.layer.at(s.path()), shorten(cause)
+	switch {
+	case s.list == resources && s.file != "":
+		at = place{position: manifest.Position{File: b.artifact.Origin(s.file), Line: 1}}
+	case s.list == secrets && !strings.Contains(message, "does not exist"):
+		message = "the secretGenerator has a source that is not KEY=VALUE, or a key that comes twice"
+	case s.list == configMaps:
+		message = innermost(cause) // its sources are no secret
 	}
-	return picked
+	if doc, ok := b.repeated(s, message); ok {
+		at, message = place{position: doc.Locate(manifest.Keys("metadata", "name"))}, refOf(doc).String()+" is in the build twice"
+	}
+	return at, message
 }
 
 // repeated finds the document of a step's file that an error about a repeated object means.
@@ -124,10 +112,12 @@ func (b *Bundle) findMalformed() bool {
 	report := func(at manifest.Position, message, hint string) {
 		b.problems = append(b.problems, problem{finding.Malformed, place{position: at}, message, hint})
 	}
+	seen := map[string]bool{"": true}
 	for _, s := range b.steps {
-		if s.file == "" {
+		if seen[s.file] || s.list == crds || s.list == configurations {
 			continue
 		}
+		seen[s.file] = true
 		docs, err := manifest.Parse(b.artifact.Origin(s.file), b.files[s.file].Data)
 		for _, doc := range unwrapLists(docs) {
 			if err == nil {
@@ -264,10 +254,20 @@ var (
 	fileError = regexp.MustCompile(`(?s)^accumulation err='(?:(?:accumulating|merging) resources from '[^']*': )?(.*)': (must build at directory|'.*' must resolve to a file)`)
 	// quotedData is where the library starts to quote an object or patch, which may be a Secret.
 	quotedData = regexp.MustCompile("(?s)( from \\[patch:| in object| ?map\\[| ?\\{| ?`|\n).*")
+	// quotedValue is where it starts to quote the source of a generator or replacement.
+	quotedValue = regexp.MustCompile(`(?s)(: literal sources|: env source files| for value ).*`)
+	// mount is what stands before the name of a file.
+	mount = regexp.MustCompile(`(` + top + `/|(\.\./)+)` + mountPrefix + `\d+/?`)
 )
 
 // shorten gives the innermost cause of a library error, without the data that it quotes.
-func shorten(err error) string {
+func shorten(err error) string { return quotedValue.ReplaceAllString(innermost(err), "") }
+
+// innermost is like shorten, but keeps single values.
+func innermost(err error) string {
+	if errors.As(err, new(*worker.Error)) {
+		return stopReason(err)
+	}
 	message := wrapping.ReplaceAllString(err.Error(), "")
 	if m := fileError.FindStringSubmatch(message); m != nil {
 		message = m[1]
@@ -275,5 +275,5 @@ func shorten(err error) string {
 	if _, cause, ok := strings.Cut(message, "unable to parse SM or JSON patch"); ok && cause != "" {
 		return "the patch is neither a list of JSON patch operations nor an object with kind and metadata.name"
 	}
-	return strings.TrimRight(strings.ReplaceAll(quotedData.ReplaceAllString(message, ""), top+"/", ""), ": ")
+	return strings.TrimRight(mount.ReplaceAllString(quotedData.ReplaceAllString(message, ""), ""), ": ")
 }

@@ -33,38 +33,21 @@ var parsedSchemas = memo.Recent[manifest.Digest, any]{Limit: 2048}
 // hollowed maps each marker to the schema that it stands for.
 type hollowed map[string]any
 
-// build runs the library on the bundle.
-func (b *Bundle) build() ([]manifest.Object, error) {
-	if files, schemas := b.hollow(); len(schemas) > 0 {
-		if objects, err := b.runBatches(files); err == nil && schemas.restore(objects) {
-			return objects, nil
-		}
-	}
-	return b.runBatches(b.contents())
-}
-
-// hollow takes the schemas out of the bundle's files, unless something other than a resource speaks of one.
-func (b *Bundle) hollow() (map[string][]byte, hollowed) {
-	if b.ownSchema {
-		return nil, nil
-	}
-	asResource := map[string]int{}
-	for _, s := range b.steps {
-		if s.list == resources {
-			asResource[s.file]++
-		}
-	}
-	files, schemas := b.contents(), hollowed{}
+// cutSchemas takes the schemas out of the files, unless something other than a resource speaks of one.
+func cutSchemas(files map[string][]byte, isResource map[string]bool) hollowed {
+	var holders []string
 	for name, data := range files {
-		if !bytes.Contains(data, []byte(schemaKey)) {
-			continue
+		if bytes.Contains(data, []byte(schemaKey)) {
+			holders = append(holders, name)
 		}
-		if asResource[name] == 0 || asResource[name] != b.uses[name] {
-			return nil, nil
-		}
-		files[name] = schemas.cut(data)
 	}
-	return files, schemas
+	schemas := hollowed{}
+	if !slices.ContainsFunc(holders, func(name string) bool { return !isResource[name] }) {
+		for _, name := range holders {
+			files[name] = schemas.cut(files[name])
+		}
+	}
+	return schemas
 }
 
 // cut replaces each schema that is written as an indented block, right below the key "schema".
@@ -106,9 +89,9 @@ func parseBlock(block []byte) any {
 	if decoder.Decode(&doc) != nil || !errors.Is(decoder.Decode(new(yaml.Node)), io.EOF) || hasAnchor(&doc) {
 		return nil
 	}
-	value, isPlain := plainValue(doc.Content[0])
+	value, isPlain := PlainValue(doc.Content[0])
 	fields, _ := value.(map[string]any)
-	if schema, isMap := fields[schemaKey].(map[string]any); isPlain && isMap && len(fields) == 1 && survivesJSON(schema) {
+	if schema, isMap := fields[schemaKey].(map[string]any); isPlain && isMap && len(fields) == 1 && survivesPatches(schema) {
 		return schema
 	}
 	return nil
@@ -118,11 +101,12 @@ func hasAnchor(node *yaml.Node) bool {
 	return node.Anchor != "" || slices.ContainsFunc(node.Content, hasAnchor)
 }
 
-// survivesJSON reports whether no number is so large that a JSON patch on the object would round it.
-func survivesJSON(schema manifest.Object) bool {
+// survivesPatches reports whether there is no null, which a merge patch on the object drops and the
+// library refuses in a list, and no number so large that a JSON patch would round it.
+func survivesPatches(schema manifest.Object) bool {
 	const largest = 1 << 53
 	for _, leaf := range schema.Leaves() {
-		if number, _ := leaf.(int64); number > largest || number < -largest {
+		if number, _ := leaf.(int64); leaf == nil || number > largest || number < -largest {
 			return false
 		}
 	}

@@ -37,7 +37,7 @@ func bundleOf(resource, kustomization string) *Bundle {
 
 func TestSchemasAreTakenOut(t *testing.T) {
 	for _, text := range []string{definition, strings.ReplaceAll(definition, "\n", "\r\n")} {
-		files, schemas := bundleOf(text, "namePrefix: a").hollow()
+		files, schemas, _ := bundleOf(text, "namePrefix: a").withhold()
 		objects, err := run(files, ".", false)
 		if err != nil || strings.Contains(string(files["a.yaml"]), "description") || !schemas.restore(objects) {
 			t.Errorf("got %s, %v", files["a.yaml"], err)

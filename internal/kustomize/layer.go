@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"iter"
 	"path"
 	"slices"
 
@@ -16,6 +17,10 @@ type layer struct {
 	dir, file string
 	parent    *layer
 	component bool
+	// entry is the step that leads to the layer, or noStep.
+	entry int
+	// renames has the steps that change the identities of the objects in this layer's scope.
+	renames []int
 	// generated is set when Flux makes the file, because the folder has none.
 	generated bool
 	// inSpec maps fields of the file to the fields of the Flux spec that wrote them.
@@ -30,15 +35,23 @@ func (l *layer) scope() *layer {
 	return l
 }
 
-// reaches reports whether this layer's edits apply to objects that other brought in.
-func (l *layer) reaches(other *layer) bool {
-	for ; other != nil; other = other.parent {
-		if other == l.scope() {
-			return true
+// scopes yields the layer's scope, and each one around it.
+func (l *layer) scopes() iter.Seq[*layer] {
+	return func(yield func(*layer) bool) {
+		for at := l; at != nil; at = at.parent {
+			if !at.component && !yield(at) {
+				return
+			}
 		}
 	}
-	return false
 }
+
+// hasLabelFields reports whether labels go to fields of the user's choice.
+func (l *layer) hasLabelFields() bool {
+	return slices.ContainsFunc(l.Labels, func(label types.Label) bool { return len(label.FieldSpecs) > 0 })
+}
+
+func (l *layer) changesIdentity() bool { return l.Namespace+l.NamePrefix+l.NameSuffix != "" }
 
 // step is one entry of one list in a kustomization file. A bundle holds them in
 // the order in which kustomize acts on them.
@@ -48,25 +61,38 @@ type step struct {
 	index int
 	// file is the YAML file that the entry names, if it names one.
 	file string
+	// child is the layer that an entry of resources or components leads to, if it names a folder.
+	child *layer
+	// copiesSecret marks an entry that may copy data out of a Secret, or into one.
+	copiesSecret bool
 }
 
-func (s step) path() manifest.Path { return manifest.Keys(s.list).Index(s.index) }
+func (s step) path() manifest.Path {
+	if s.list == settings {
+		return nil
+	}
+	return manifest.Keys(s.list).Index(s.index)
+}
 
 // The lists of a kustomization file whose entries are steps.
 const (
-	resources       = "resources"
-	configMaps      = "configMapGenerator"
-	secrets         = "secretGenerator"
-	generators      = "generators"
-	components      = "components"
-	mergePatches    = "patchesStrategicMerge"
-	patches         = "patches"
-	jsonPatches     = "patchesJson6902"
-	replacements    = "replacements"
-	transformers    = "transformers"
-	validators      = "validators"
-	variables       = "vars"
-	otherTransforms = "" // namespace, labels, images and the like, as one step
+	resources      = "resources"
+	configurations = "configurations"
+	crds           = "crds"
+	configMaps     = "configMapGenerator"
+	secrets        = "secretGenerator"
+	generators     = "generators"
+	components     = "components"
+	mergePatches   = "patchesStrategicMerge"
+	patches        = "patches"
+	settings       = "" // the namespace, prefix, suffix, labels and annotations, as one step
+	jsonPatches    = "patchesJson6902"
+	replicas       = "replicas"
+	images         = "images"
+	replacements   = "replacements"
+	transformers   = "transformers"
+	validators     = "validators"
+	variables      = "vars"
 )
 
 // scan lists what Flux puts in the kustomization file of a folder that has none.

@@ -1,33 +1,45 @@
 package kustomize
 
 import (
-	"cmp"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"github.com/keelson/keelson/pkg/manifest"
 )
 
 // origin is a document or generator that brings an object into a build.
 type origin struct {
-	step int
-	ref  manifest.Ref
-	doc  manifest.Document // null for a generator
+	step    int
+	ref     manifest.Ref
+	doc     manifest.Document // null for a generator
+	history history
 }
 
-func (b *Bundle) findOrigins() []origin {
-	var origins []origin
+// originIndex has a build's origins by the identity that each ends with, less any hash, and by kind.
+type originIndex struct {
+	byID   map[resid.ResId][]*origin
+	byKind map[string][]*origin
+}
+
+func (b *Bundle) indexOrigins() originIndex {
+	index := originIndex{map[resid.ResId][]*origin{}, map[string][]*origin{}}
+	add := func(step int, ref manifest.Ref, doc manifest.Document) {
+		o := &origin{step, ref, doc, b.historyOf(ref, step)}
+		id := withoutHash(o.history.last())
+		index.byID[id], index.byKind[ref.Kind] = append(index.byID[id], o), append(index.byKind[ref.Kind], o)
+	}
 	for i, s := range b.steps {
-		if args, kind := s.generator(); args != nil {
-			origins = append(origins, origin{step: i, ref: manifest.Ref{APIVersion: "v1", Kind: kind, Namespace: args.Namespace, Name: args.Name}})
+		if args, _ := s.generator(); args != nil {
+			add(i, s.generated(), manifest.Document{})
 		} else if s.list == resources && s.file != "" {
 			for _, doc := range unwrapLists(b.parse(s.file)) {
-				origins = append(origins, origin{i, refOf(doc), doc})
+				add(i, refOf(doc), doc)
 			}
 		}
 	}
-	return origins
+	return index
 }
 
 // generator gives the arguments of a step that generates an object, and its kind.
@@ -41,12 +53,24 @@ func (s step) generator() (*types.GeneratorArgs, string) {
 	return nil, ""
 }
 
+// generated gives the object of a step that generates one.
+func (s step) generated() manifest.Ref {
+	args, kind := s.generator()
+	return manifest.Ref{APIVersion: "v1", Kind: kind, Namespace: args.Namespace, Name: args.Name}
+}
+
+// merges reports whether a generator changes an object that is already in the build.
+func merges(args *types.GeneratorArgs) bool {
+	behavior := types.NewGenerationBehavior(args.Behavior)
+	return behavior == types.BehaviorMerge || behavior == types.BehaviorReplace
+}
+
 func refOf(doc manifest.Document) manifest.Ref {
-	meta := doc.Field("metadata")
-	return manifest.Ref{
-		APIVersion: doc.Field("apiVersion").Text(), Kind: doc.Field("kind").Text(),
-		Namespace: meta.Field("namespace").Text(), Name: meta.Field("name").Text(),
+	ref := manifest.Ref{APIVersion: doc.Field("apiVersion").Text(), Kind: doc.Field("kind").Text(), Name: doc.Field("metadata", "name").Text()}
+	if namespace := doc.Field("metadata", "namespace"); !namespace.IsNull() {
+		ref.Namespace = namespace.Text()
 	}
+	return ref
 }
 
 // unwrapLists puts the items of each List in its place.
@@ -61,23 +85,15 @@ func unwrapLists(docs []manifest.Document) []manifest.Document {
 // originOf finds what a built object came from: among the origins of its kind,
 // the one whose name and namespace fit best once the layers above have changed
 // them. A patch can rename an object freely, so likeness breaks ties.
-func (b *Bundle) originOf(object manifest.Object) (origin, bool) {
-	ref := object.Ref()
-	var best []origin
-	bestFit := -1
-	for _, o := range b.sources() {
-		if o.ref.Kind != ref.Kind {
-			continue
-		}
-		if fit := b.fit(o, ref); fit > bestFit {
-			best, bestFit = []origin{o}, fit
-		} else if fit == bestFit {
-			best = append(best, o)
-		}
+func (b *Bundle) originOf(object manifest.Object) (*origin, bool) {
+	id := withoutHash(idOf(object.Ref()))
+	best := b.origins().byID[id]
+	if len(best) == 0 {
+		best = nearest(b.origins().byKind[id.Kind], id)
 	}
 	switch len(best) {
 	case 0:
-		return origin{}, false
+		return nil, false
 	case 1:
 		return best[0], true
 	}
@@ -91,25 +107,33 @@ func (b *Bundle) originOf(object manifest.Object) (origin, bool) {
 	return winner, true
 }
 
-func (b *Bundle) fit(o origin, built manifest.Ref) int {
-	name, namespace := o.ref.Name, o.ref.Namespace
-	for l := b.steps[o.step].layer; l != nil; l = l.parent {
-		name, namespace = l.NamePrefix+name+l.NameSuffix, cmp.Or(l.Namespace, namespace)
+// nearest gives the origins that fit an identity best.
+func nearest(origins []*origin, built resid.ResId) (best []*origin) {
+	bestFit := -1
+	for _, o := range origins {
+		if fit := o.fit(built); fit > bestFit {
+			best, bestFit = append(best[:0], o), fit
+		} else if fit == bestFit {
+			best = append(best, o)
+		}
 	}
-	fit := 0
-	hashed := strings.HasPrefix(built.Name, name+"-") && len(built.Name) == len(name)+len("-0123456789")
+	return best
+}
+
+func (o *origin) fit(built resid.ResId) int {
+	fit, expected := 0, o.history.last()
 	switch {
-	case built.Name == name || hashed && o.doc.IsNull():
+	case built.Name == expected.Name:
 		fit = 12
 	case built.Name == o.ref.Name:
 		fit = 8
 	case strings.Contains(built.Name, o.ref.Name):
 		fit = 4
 	}
-	if built.APIVersion == o.ref.APIVersion {
+	if built.Gvk == expected.Gvk {
 		fit += 2
 	}
-	if built.Namespace == namespace {
+	if built.Namespace == expected.Namespace {
 		fit++
 	}
 	return fit

@@ -3,6 +3,7 @@ package kustomize
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"strings"
 
 	"github.com/keelson/keelson/pkg/finding"
@@ -17,6 +18,30 @@ const FetchFailed finding.Code = "fetch-failed"
 // artifact, without using the network. If it is not at hand, the artifact is nil.
 type Remotes func(url string) (artifact *source.Artifact, path string, why source.Unavailable)
 
+// The library has no switch against the network, so it must never see a reference that these match.
+var (
+	// urlForm matches all that it would hand to its HTTP client, wherever it reads a file.
+	urlForm = regexp.MustCompile(`(?i)^https?:`)
+	// remoteForm also matches all that it would hand to git, where it takes a folder.
+	remoteForm = regexp.MustCompile(`(?i)^(git::)?((https?|ssh|file):|[a-z][a-z0-9-]*@|github\.com[/:])`)
+)
+
+func isURL(reference string) bool { return urlForm.MatchString(reference) }
+
+func isRemote(reference string) bool { return remoteForm.MatchString(reference) }
+
+// clonePrefix starts the name of the folder at which something remote is mounted.
+const clonePrefix = ".remote-"
+
+// lack is something that a layer names, and that is not at hand. The layer is nil for the top folder.
+type lack struct {
+	layer  *layer
+	digest manifest.Digest
+}
+
+// Remotes lists the URLs whose files the build has read.
+func (b *Bundle) Remotes() []string { return b.mounted }
+
 // LacksRemotes reports whether the build names something that is not in its artifact.
 func (b *Bundle) LacksRemotes() bool { return b.partial || b.skipped }
 
@@ -24,6 +49,10 @@ func (b *Bundle) LacksRemotes() bool { return b.partial || b.skipped }
 // at the mount, and reports whether there was one.
 func (b *Bundle) localise(l *layer) (changed bool) {
 	entry := func(url *string) {
+		// The library tries a file first, such as app@v2.yaml. If that fails, it must not try git.
+		if isRemote(*url) && !isURL(*url) && b.artifact.Kind(path.Join(l.dir, *url)) == source.File {
+			*url, changed = "./"+*url, true
+		}
 		if b.remotes == nil || !isRemote(*url) {
 			return
 		}
@@ -31,7 +60,8 @@ func (b *Bundle) localise(l *layer) (changed bool) {
 		if artifact == nil {
 			return
 		}
-		mount := fmt.Sprintf(".remote-%.8x", manifest.Sum(*url))
+		b.mounted = append(b.mounted, *url)
+		mount := fmt.Sprintf("%s%.8x", clonePrefix, manifest.Sum(*url))
 		if b.artifact.Kind(mount) == source.Missing {
 			b.artifact = b.artifact.Mount(mount, artifact)
 		}
@@ -45,7 +75,7 @@ func (b *Bundle) localise(l *layer) (changed bool) {
 	for _, g := range l.ConfigMapGenerator {
 		lists = append(lists, g.EnvSources)
 		for i, file := range g.FileSources {
-			if key, url := splitFileSource(file); isRemote(url) {
+			if key, url := splitFileSource(file); isURL(url) {
 				entry(&url)
 				g.FileSources[i] = key + "=" + url
 			}
@@ -72,9 +102,52 @@ func (b *Bundle) localise(l *layer) (changed bool) {
 	return changed
 }
 
+// leavesClone reports whether a layer of a remote base names a file outside its own folder, or a
+// folder outside its repository. The library refuses both, whatever its options.
+func (l *layer) leavesClone(name string, kind source.Kind) bool {
+	clone, _, _ := strings.Cut(l.dir, "/")
+	switch {
+	case !strings.HasPrefix(clone, clonePrefix):
+		return false
+	case strings.HasPrefix(name, clonePrefix) && !source.Within(clone, name): // a URL, once it is mounted
+		return false
+	case kind == source.File:
+		return !source.Within(l.dir, name)
+	}
+	return !source.Within(clone, name)
+}
+
+// remote notes a URL that is not at hand.
+func (b *Bundle) remote(l *layer, at place, url string, isResource bool) {
+	p := b.lack(l, at, withoutCredentials(url)+" is not in this repository", isResource)
+	b.problems = append(b.problems, b.explainRemote(p, url))
+}
+
+// foreign notes an entry that leads to a name in a folder whose content is not at hand.
+func (b *Bundle) foreign(l *layer, at place, entry, name string, isResource bool) {
+	folder, _ := b.artifact.Foreign(name)
+	p := b.lack(l, at, entry+" "+folder.Why, isResource)
+	p.hint = folder.Hint
+	b.problems = append(b.problems, p)
+}
+
+func (b *Bundle) lack(l *layer, at place, what string, isResource bool) problem {
+	b.lacks = append(b.lacks, lack{l, manifest.Sum(what)})
+	if isResource {
+		b.partial = true
+		return problem{code: RemoteBase, at: at, message: what + ", so its objects are not checked"}
+	}
+	b.skipped = true
+	return problem{code: RemoteBase, at: at, message: what + ", so the Kustomization is not rendered"}
+}
+
+var credentials = regexp.MustCompile(`://[^/@]*@`)
+
+func withoutCredentials(url string) string { return credentials.ReplaceAllString(url, "://") }
+
 // explainRemote adds to a problem what is known of why a URL is not at hand.
 func (b *Bundle) explainRemote(p problem, url string) problem {
-	if b.remotes == nil || !isRemote(url) {
+	if b.remotes == nil {
 		return p
 	}
 	_, _, why := b.remotes(url)

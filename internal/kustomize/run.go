@@ -16,13 +16,10 @@ import (
 	"github.com/keelson/keelson/pkg/manifest"
 )
 
-// The library keeps one OpenAPI schema for the whole process and reads it
-// without a lock. Builds share it once it is parsed; one that brings its own
-// runs alone and puts the stock schema back.
-var (
-	schemaInUse sync.RWMutex
-	parseSchema sync.Once
-)
+// The library keeps one OpenAPI schema for the whole process and reads it without
+// a lock. Builds share it once it is parsed. One that brings its own runs in a
+// worker, where it is alone, and puts the stock schema back.
+var parseSchema sync.Once
 
 // Prepare parses the library's schema, which takes longer than most builds.
 // Calling it early, on a goroutine of its own, hides that time.
@@ -36,15 +33,10 @@ func run(files map[string][]byte, dir string, ownSchema bool) ([]manifest.Object
 func (m memoryFS) run(dir string, ownSchema bool) (objects []manifest.Object, err error) {
 	Prepare()
 	if ownSchema {
-		schemaInUse.Lock()
-		defer schemaInUse.Unlock()
 		defer func() {
 			openapi.ResetOpenAPI()
 			openapi.Schema()
 		}()
-	} else {
-		schemaInUse.RLock()
-		defer schemaInUse.RUnlock()
 	}
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -52,7 +44,7 @@ func (m memoryFS) run(dir string, ownSchema bool) (objects []manifest.Object, er
 		}
 	}()
 	options := &krusty.Options{LoadRestrictions: types.LoadRestrictionsNone, PluginConfig: types.DisabledPluginConfig()}
-	built, err := krusty.MakeKustomizer(options).Run(m, path.Join(top, dir))
+	built, err := krusty.MakeKustomizer(options).Run(m, path.Join(top, mountOf(noStep), dir))
 	if err != nil {
 		return nil, err
 	}
@@ -66,8 +58,12 @@ func (m memoryFS) run(dir string, ownSchema bool) (objects []manifest.Object, er
 	return objects, nil
 }
 
-// top is where the library sees the artifact. It shows in the library's errors.
-const top = "/artifact"
+// The library sees the artifact in each folder of top whose name is mountPrefix and a number.
+// Both show in its errors.
+const (
+	top         = "/artifact"
+	mountPrefix = "~"
+)
 
 // memoryFS is the part of a file system that a build uses. The library's own
 // in-memory one refuses file names with spaces or other scripts.
@@ -75,7 +71,7 @@ type memoryFS struct {
 	filesys.FileSystem
 	files   map[string][]byte
 	folders map[string]bool
-	// replaced has other content for some of the files.
+	// replaced has other content for some of the files, by names that start with a mount.
 	replaced map[string][]byte
 }
 
@@ -89,15 +85,21 @@ func newMemoryFS(files map[string][]byte) memoryFS {
 	return memoryFS{files: files, folders: folders}
 }
 
+func belowTop(name string) string {
+	return strings.TrimPrefix(path.Clean(filepath.ToSlash(name)), top+"/")
+}
+
 func inArtifact(name string) string {
-	return path.Clean("." + strings.TrimPrefix(path.Clean(filepath.ToSlash(name)), top))
+	_, within, _ := strings.Cut(belowTop(name), "/")
+	return path.Clean(within)
 }
 
 func (m memoryFS) ReadFile(name string) ([]byte, error) {
-	for _, files := range []map[string][]byte{m.replaced, m.files} {
-		if data, ok := files[inArtifact(name)]; ok {
-			return data, nil
-		}
+	if data, ok := m.replaced[belowTop(name)]; ok {
+		return data, nil
+	}
+	if data, ok := m.files[inArtifact(name)]; ok {
+		return data, nil
 	}
 	return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
 }

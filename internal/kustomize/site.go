@@ -90,8 +90,8 @@ func (b *Bundle) site(t Tracer, at place) Site {
 	}
 	// kustomize reads the older bases as further resources.
 	if f := at.field; len(f) == 2 && f[0].Key == resources {
-		if n := len(docs[0].Field(resources).Items()); f[1].Index >= n {
-			return SiteIn(docs[0], manifest.Keys("bases").Index(f[1].Index-n))
+		if _, depth := docs[0].Find(f); depth < len(f) {
+			return SiteIn(docs[0], manifest.Keys("bases").Index(f[1].Index-len(docs[0].Field(resources).Items())))
 		}
 	}
 	return SiteIn(docs[0], at.field)
@@ -136,11 +136,13 @@ func literalAsFolded(node *yaml.Node) yaml.Style {
 
 // blockIndent gives the indentation of a block that starts on a line of a file, or -1.
 func blockIndent(file []byte, line int, text string) int {
-	lines := bytes.SplitN(file, []byte("\n"), line+1)
 	first, _, _ := strings.Cut(text, "\n")
-	if len(lines) < line || strings.TrimSpace(first) == "" {
+	written, found := file, true
+	for n := 1; n < line && found; n++ {
+		_, written, found = bytes.Cut(written, []byte("\n"))
+	}
+	if !found || strings.TrimSpace(first) == "" {
 		return -1
 	}
-	written := lines[line-1]
 	return len(written) - len(bytes.TrimLeft(written, " ")) - (len(first) - len(strings.TrimLeft(first, " ")))
 }

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
@@ -18,22 +19,28 @@ import (
 type Spec struct {
 	Fields manifest.Object
 	// ReplaceImages makes an entry of images replace the file's entry of the same
-	// name whole, as before Flux 2.9. Otherwise the two are merged by field.
+	// name whole, as before kustomize-controller 1.9.4. Otherwise the two are merged by field.
 	ReplaceImages bool
+	// SkipSecretCopies leaves out the entries for which [Bundle.CopiesSecrets] is true.
+	SkipSecretCopies bool
 	// Remotes, if set, must be the same for all builds of one builder.
 	Remotes Remotes
+
+	// appendImages hands the entries of images to kustomize as they are, as helm-controller does.
+	appendImages bool
 }
 
 // digest covers all that a build reads from the spec, and nothing that comes after it.
 func (s Spec) digest() manifest.Digest {
 	f := s.Fields
 	return manifest.Sum(f["path"], f["targetNamespace"], f["namePrefix"], f["nameSuffix"], f[patches], f[components],
-		f["ignoreMissingComponents"], f[mergePatches], f[jsonPatches], f["images"], f["buildMetadata"],
-		s.ReplaceImages && f["images"] != nil, s.Remotes != nil)
+		f["ignoreMissingComponents"], f[images], f["buildMetadata"],
+		s.ReplaceImages && f[images] != nil, s.Remotes != nil, s.SkipSecretCopies)
 }
 
 // edit writes the spec into the top kustomization file. Flux does not lay the
 // spec over that file: single values replace the file's, and lists grow.
+// It ignores the patchesStrategicMerge and patchesJson6902 that v1beta2 accepts.
 func (b *Bundle) edit(l *layer, spec Spec) {
 	l.inSpec = map[string]manifest.Path{}
 	note := func(list string, at, index int) {
@@ -55,17 +62,9 @@ func (b *Bundle) edit(l *layer, spec Spec) {
 		note(patches, len(l.Patches), i)
 		l.Patches = append(l.Patches, types.Patch{Patch: patch.Text("patch"), Target: selector(patch.Map("target"))})
 	}
-	for i, patch := range spec.Fields.Maps(mergePatches) {
-		note(mergePatches, len(l.PatchesStrategicMerge), i)
-		l.PatchesStrategicMerge = append(l.PatchesStrategicMerge, types.PatchStrategicMerge(asJSON(patch)))
-	}
-	for i, patch := range spec.Fields.Maps(jsonPatches) {
-		note(jsonPatches, len(l.PatchesJson6902), i)
-		l.PatchesJson6902 = append(l.PatchesJson6902, types.Patch{Patch: asJSON(patch["patch"]), Target: selector(patch.Map("target"))})
-	}
 	for i, component := range spec.Fields.Texts(components) {
 		switch {
-		case isRemote(component) || path.IsAbs(component):
+		case isRemote(component) || strings.HasPrefix(strings.ToLower(component), "gh:") || path.IsAbs(component):
 			b.fail(MissingPath, place{spec: manifest.Keys(components).Index(i)},
 				"component "+strconv.Quote(component)+" must be a relative path within the source", "")
 		case spec.Fields.Bool("ignoreMissingComponents") && b.artifact.Kind(path.Join(l.dir, component)) == source.Missing:
@@ -74,8 +73,8 @@ func (b *Bundle) edit(l *layer, spec Spec) {
 			l.Components = append(l.Components, component)
 		}
 	}
-	for i, entry := range spec.Fields.Maps("images") {
-		note("images", setImage(l, entry, spec.ReplaceImages), i)
+	for i, entry := range spec.Fields.Maps(images) {
+		note(images, setImage(l, entry, spec), i)
 	}
 	if options := spec.Fields.Texts("buildMetadata"); len(options) > 0 {
 		l.BuildMetadata = options
@@ -83,14 +82,14 @@ func (b *Bundle) edit(l *layer, spec Spec) {
 }
 
 // setImage adds or updates an entry of the file's images, and returns its index.
-func setImage(l *layer, entry manifest.Object, replace bool) int {
+func setImage(l *layer, entry manifest.Object, spec Spec) int {
 	image := types.Image{Name: entry.Text("name"), NewName: entry.Text("newName"), NewTag: entry.Text("newTag"), Digest: entry.Text("digest")}
 	at := slices.IndexFunc(l.Images, func(other types.Image) bool { return other.Name == image.Name })
-	if at < 0 {
+	if at < 0 || spec.appendImages {
 		l.Images = append(l.Images, image)
 		return len(l.Images) - 1
 	}
-	if old := l.Images[at]; !replace {
+	if old := l.Images[at]; !spec.ReplaceImages {
 		image.NewName, image.TagSuffix = cmp.Or(image.NewName, old.NewName), old.TagSuffix
 		if image.NewTag == "" && image.Digest == "" {
 			image.NewTag, image.Digest = old.NewTag, old.Digest

@@ -5,11 +5,9 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/keelson/keelson/pkg/manifest"
@@ -29,7 +27,7 @@ type trace struct {
 	*Bundle
 	Tracer
 	object manifest.Object
-	origin origin
+	origin *origin
 	field  manifest.Path
 }
 
@@ -47,34 +45,41 @@ func (b *Bundle) Locate(t Tracer, object manifest.Object, field manifest.Path) S
 	if !o.doc.IsNull() {
 		best = tr.follow(o.doc, 0, true)
 	}
-	for _, s := range b.steps[o.step:] {
-		if !s.layer.reaches(first.layer) {
+	marks := b.marksOf(o, object)
+	for _, e := range tr.candidates() {
+		if !marks.selectedBy(e.target) {
 			continue
 		}
-		for _, m := range tr.matches(s) {
+		for _, m := range tr.matches(e) {
 			if m.wrote || !best.wrote && m.depth > best.depth {
 				best = m
 			}
 		}
+		marks.apply(e, o.history)
 	}
 	return best.site
 }
 
-func (t trace) matches(s step) []match {
-	l := s.layer
-	switch s.list {
+// candidates gives the edits that aim at the object. If a patch has given it another identity, that counts too.
+func (t trace) candidates() []*edit {
+	h := t.origin.history
+	edits := t.editsOf(h)
+	if built := withoutHash(idOf(t.object.Ref())); built != withoutHash(h.last()) {
+		edits = append(edits, t.editsOf(history{h[0], {built, h[0].step}})...)
+		slices.SortFunc(edits, compareEdits)
+	}
+	return slices.Compact(edits)
+}
+
+func (t trace) matches(e *edit) []match {
+	switch e.list {
 	case configMaps, secrets:
-		return t.generated(s)
-	case mergePatches:
-		return t.patched(s, string(l.PatchesStrategicMerge[s.index]), s.path(), nil)
-	case patches:
-		return t.patched(s, l.Patches[s.index].Patch, s.path().Key("patch"), l.Patches[s.index].Target)
-	case jsonPatches:
-		return t.patched(s, l.PatchesJson6902[s.index].Patch, s.path().Key("patch"), l.PatchesJson6902[s.index].Target)
-	case otherTransforms:
-		if setting := t.setting(l); setting != nil {
-			return []match{{t.site(t.Tracer, l.at(setting)), len(t.field), true}}
-		}
+		return t.generated(e.step)
+	case mergePatches, patches, jsonPatches:
+		return t.patched(e)
+	}
+	if setting := t.setting(e.step); setting != nil {
+		return []match{{t.site(t.Tracer, e.layer.at(setting)), len(t.field), true}}
 	}
 	return nil
 }
@@ -132,18 +137,20 @@ func sameItem(items []manifest.Document, built any, index int, isOrigin bool) in
 	return best
 }
 
-// patched follows the field in a patch, if that is aimed at the object.
-func (t trace) patched(s step, text string, textAt manifest.Path, target *types.Selector) []match {
-	if target != nil && !t.selectedBy(target) {
-		return nil
+// patched follows the field in a patch that aims at the object.
+func (t trace) patched(e *edit) []match {
+	found := t.inPatch(e, e.patch)
+	if len(found) > 0 && e.file == "" {
+		text, at, _ := e.inlinePatch()
+		return t.inPatch(e, t.inline(text, t.site(t.Tracer, e.layer.at(at))))
 	}
-	docs := t.parse(s.file)
-	if s.file == "" {
-		docs = t.inline(text, t.site(t.Tracer, s.layer.at(textAt)))
-	}
+	return found
+}
+
+func (t trace) inPatch(e *edit, docs []manifest.Document) []match {
 	var found []match
-	for _, doc := range docs {
-		if ref := refOf(doc); doc.IsMap() && (target != nil || ref.Kind == t.origin.ref.Kind && t.isNamed(func(name string) bool { return name == ref.Name })) {
+	for _, doc := range unwrapLists(docs) {
+		if doc.IsMap() && (e.isFor(doc, t.origin.history) || idOf(refOf(doc)) == withoutHash(idOf(t.object.Ref()))) {
 			found = append(found, t.follow(doc, 0, false))
 		}
 		for _, operation := range doc.Items() {
@@ -158,47 +165,21 @@ func (t trace) patched(s step, text string, textAt manifest.Path, target *types.
 // pointsAlong reports whether a JSON pointer leads along the field's path, and
 // how far. Any index fits, since later patches shift items.
 func (t trace) pointsAlong(pointer string) (int, bool) {
-	parts := strings.Split(pointer, "/")[1:]
+	parts := pointerKeys(pointer)
 	if len(parts) == 0 || len(parts) > len(t.field) {
 		return 0, false
 	}
-	unescape := strings.NewReplacer("~1", "/", "~0", "~")
 	for i, part := range parts {
-		if !t.field[i].InList && t.field[i].Key != unescape.Replace(part) {
+		if !t.field[i].InList && t.field[i].Key != part {
 			return 0, false
 		}
 	}
 	return len(parts), true
 }
 
-// isNamed tries the name that the object started with and the one that it ended with.
-func (t trace) isNamed(fits func(string) bool) bool {
-	return fits(t.origin.ref.Name) || fits(t.object.Name())
-}
-
-func (t trace) selectedBy(target *types.Selector) bool {
-	fits := func(pattern string) func(string) bool {
-		return func(text string) bool {
-			ok, _ := regexp.MatchString("^(?:"+pattern+")$", text)
-			return ok || pattern == ""
-		}
-	}
-	selects := func(selector string, fields manifest.Object) bool {
-		set := labels.Set{}
-		for key, value := range fields {
-			set[key] = fmt.Sprint(value)
-		}
-		parsed, err := labels.Parse(selector)
-		return err != nil || parsed.Matches(set)
-	}
-	id := t.object.ID()
-	return fits(target.Kind)(id.Kind) && fits(target.Group)(id.Group) && t.isNamed(fits(target.Name)) &&
-		selects(target.LabelSelector, t.object.Map("metadata", "labels")) &&
-		selects(target.AnnotationSelector, t.object.Map("metadata", "annotations"))
-}
-
-// setting finds the field of a kustomization file, other than a patch, that wrote the field.
-func (t trace) setting(l *layer) manifest.Path {
+// setting finds the field of a step, other than a patch or generator, that wrote the field.
+func (t trace) setting(s step) manifest.Path {
+	l := s.layer
 	built, ok := t.field.In(t.object)
 	if !ok || len(t.field) < 2 {
 		return nil
@@ -209,6 +190,12 @@ func (t trace) setting(l *layer) manifest.Path {
 		return ok && value == text
 	}
 	switch {
+	case s.list == replicas && key == "replicas" && text == fmt.Sprint(l.Replicas[s.index].Count):
+		return s.path().Key("count")
+	case s.list == images && key == "image" && gives(l.Images[s.index], text):
+		return s.path()
+	case s.list != settings:
+		return nil
 	case t.field.String() == "metadata.namespace" && l.Namespace == text,
 		t.field.String() == "metadata.name" && t.object.Kind() == "Namespace" && l.Namespace == text:
 		return manifest.Keys("namespace")
@@ -222,23 +209,19 @@ func (t trace) setting(l *layer) manifest.Path {
 			return manifest.Keys("labels").Index(i).Key("pairs", key)
 		}
 	}
-	for i, entry := range l.Replicas {
-		if key == "replicas" && text == fmt.Sprint(entry.Count) && t.isNamed(func(name string) bool { return name == entry.Name }) {
-			return manifest.Keys("replicas").Index(i).Key("count")
-		}
-	}
-	for i, entry := range l.Images {
-		if key == "image" && strings.HasPrefix(text, cmp.Or(entry.NewName, entry.Name)) && strings.Contains(text, entry.NewTag) {
-			return manifest.Keys("images").Index(i)
-		}
-	}
 	return nil
+}
+
+// gives reports whether an entry of images can have made a reference.
+func gives(entry types.Image, reference string) bool {
+	rest, ok := strings.CutPrefix(reference, cmp.Or(entry.NewName, entry.Name))
+	return ok && (rest == "" || rest[0] == ':' || rest[0] == '@') && strings.Contains(rest, entry.NewTag) && strings.Contains(rest, entry.Digest)
 }
 
 // generated finds the source of a data key in a generator of the object.
 func (t trace) generated(s step) []match {
-	args, kind := s.generator()
-	if kind != t.origin.ref.Kind || args.Name != t.origin.ref.Name || len(t.field) != 2 || t.field[0].Key == "metadata" {
+	args, _ := s.generator()
+	if len(t.field) != 2 || t.field[0].Key == "metadata" {
 		return nil
 	}
 	key := t.field[1].Key

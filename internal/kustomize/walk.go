@@ -3,7 +3,7 @@ package kustomize
 import (
 	"fmt"
 	"path"
-	"regexp"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
@@ -13,19 +13,21 @@ import (
 	"github.com/keelson/keelson/pkg/source"
 )
 
-// maxLayers is how many kustomization files one build may use, each use counted.
-const maxLayers = 5000
+// Limits on one build, in which each use of a file counts.
+const (
+	maxLayers     = 5000
+	maxLayerBytes = 16 << 20
+	maxSteps      = 500_000
+)
 
-// remoteForm matches all that the library would hand to its HTTP client or to
-// git. It has no switch for that, so it must never see such a reference.
-var remoteForm = regexp.MustCompile(`(?i)^(git::)?((https?|ssh|file):|[a-z][a-z0-9-]*@|github\.com[/:])`)
-
-func isRemote(reference string) bool { return remoteForm.MatchString(reference) }
+// maxHints is how many missing files of a build get a hint, as each is compared with its whole folder.
+const maxHints = 100
 
 // walk adds to the bundle all that a layer names, and records its steps.
 func (b *Bundle) walk(l *layer, changed bool) {
 	b.layers = append(b.layers, l)
 	l.FixKustomization()
+	b.openEnded = b.openEnded || len(l.Configurations)+len(l.Crds)+len(l.Generators)+len(l.Replacements)+len(l.Transformers)+len(l.Validators)+len(l.Vars) > 0
 	changed = b.localise(l) || changed
 	var local []string
 	for i, entry := range l.Resources {
@@ -47,17 +49,13 @@ func (b *Bundle) walk(l *layer, changed bool) {
 	for i, entry := range l.Components {
 		b.fileOrFolder(step{layer: l, list: components, index: i}, entry)
 	}
-	b.edits(l)
+	b.addEdits(l)
 	b.plugins(l, transformers, l.Transformers)
 	b.plugins(l, validators, l.Validators)
-	for i := range l.Vars {
-		b.steps = append(b.steps, step{layer: l, list: variables, index: i})
+	for i, v := range l.Vars {
+		b.steps = append(b.steps, step{layer: l, list: variables, index: i, copiesSecret: mayReadSecret(v.ObjRef.Kind, v.FieldRef.FieldPath)})
 	}
-	if len(localMaps) < len(l.ConfigMapGenerator) {
-		// What is left out must still count in the bundle's digest.
-		b.files[l.file+".whole"], changed = b.files[l.file], true
-	}
-	if changed || len(local) < len(l.Resources) {
+	if changed || len(local) < len(l.Resources) || len(localMaps) < len(l.ConfigMapGenerator) {
 		k := l.Kustomization
 		k.Resources, k.ConfigMapGenerator = local, localMaps
 		b.rewrite(l, k)
@@ -65,12 +63,15 @@ func (b *Bundle) walk(l *layer, changed bool) {
 }
 
 func (b *Bundle) configuration(l *layer) {
-	for i, entry := range l.Configurations {
-		b.yamlFile(l, l.at(manifest.Keys("configurations").Index(i)), entry)
+	add := func(list string, entries []string) {
+		for i, entry := range entries {
+			s := step{layer: l, list: list, index: i}
+			s.file = b.yamlFile(l, l.at(s.path()), entry)
+			b.steps = append(b.steps, s)
+		}
 	}
-	for i, entry := range l.Crds {
-		b.yamlFile(l, l.at(manifest.Keys("crds").Index(i)), entry)
-	}
+	add(configurations, l.Configurations)
+	add(crds, l.Crds)
 	b.ownSchema = b.ownSchema || len(l.OpenAPI) > 0
 	if entry, ok := l.OpenAPI["path"]; ok {
 		b.yamlFile(l, l.at(manifest.Keys("openapi", "path")), entry)
@@ -88,11 +89,11 @@ func (b *Bundle) generator(s step) (stays bool) {
 	for i, entry := range args.FileSources {
 		_, file := splitFileSource(entry)
 		at := s.layer.at(s.path().Key("files").Index(i))
-		if isRemote(file) && s.list == configMaps && (args.Behavior == "" || args.Behavior == "create") {
-			b.remote(at, file, true)
+		if isURL(file) && s.list == configMaps && !merges(args) {
+			b.remote(s.layer, at, file, true)
 			stays = false
 		} else {
-			b.file(s.layer, at, file)
+			b.usesAsText[b.file(s.layer, at, file)]++
 		}
 	}
 	for i, entry := range args.EnvSources {
@@ -100,6 +101,8 @@ func (b *Bundle) generator(s step) (stays bool) {
 	}
 	if stays {
 		b.steps = append(b.steps, s)
+	} else {
+		b.lacks = append(b.lacks, lack{s.layer, manifest.Sum(asJSON(args), b.generatorDigest(s))})
 	}
 	return stays
 }
@@ -112,14 +115,15 @@ func splitFileSource(entry string) (key, file string) {
 	return path.Base(entry), entry
 }
 
-func (b *Bundle) edits(l *layer) {
+func (b *Bundle) addEdits(l *layer) {
 	add := func(list string, index int, file, inline string) {
 		s := step{layer: l, list: list, index: index}
 		if file != "" {
 			s.file = b.yamlFile(l, l.at(s.path()), file)
-		} else if err := checkAliases("", []byte(inline)); err != nil {
-			b.fail(finding.Malformed, l.at(s.path()), "patch: "+err.Message, "")
+		} else {
+			b.inlineWithinLimits(l.at(s.path()), inline)
 		}
+		s.copiesSecret = list == replacements && b.copiesSecret(l.Replacements[index], s.file)
 		b.steps = append(b.steps, s)
 	}
 	for i, patch := range l.PatchesStrategicMerge {
@@ -132,10 +136,21 @@ func (b *Bundle) edits(l *layer) {
 	for i, patch := range l.Patches {
 		add(patches, i, patch.Path, patch.Patch)
 	}
+	if l.changesIdentity() {
+		l.scope().renames = append(l.scope().renames, len(b.steps))
+	}
+	if l.changesIdentity() || len(l.Labels)+len(l.CommonLabels)+len(l.CommonAnnotations) > 0 {
+		b.steps = append(b.steps, step{layer: l, list: settings})
+	}
 	for i, patch := range l.PatchesJson6902 {
 		add(jsonPatches, i, patch.Path, patch.Patch)
 	}
-	b.steps = append(b.steps, step{layer: l, list: otherTransforms})
+	for i := range l.Replicas {
+		b.steps = append(b.steps, step{layer: l, list: replicas, index: i})
+	}
+	for i := range l.Images {
+		b.steps = append(b.steps, step{layer: l, list: images, index: i})
+	}
 	for i, replacement := range l.Replacements {
 		add(replacements, i, replacement.Path, "")
 	}
@@ -150,12 +165,14 @@ func isInline(entry string) bool {
 func (b *Bundle) resolve(l *layer, at place, entry string, isResource bool) (string, source.Kind) {
 	name := path.Join(l.dir, entry)
 	switch {
-	case isRemote(entry):
-		b.remote(at, entry, isResource)
+	case isURL(entry):
+		b.remote(l, at, entry, isResource)
 	case path.IsAbs(entry) || name == ".." || strings.HasPrefix(name, "../"):
 		b.fail(OutsidePath, at, entry+" lies outside the source, where Flux cannot read", "")
 	case b.artifact.IsForeign(name):
-		b.remote(at, entry, isResource)
+		b.foreign(l, at, entry, name, isResource)
+	case l.leavesClone(name, b.artifact.Kind(name)):
+		b.fail(OutsidePath, at, entry+" lies outside what kustomize lets a remote base read", "")
 	case b.artifact.Kind(name) == source.Missing:
 		b.missing(at, entry, name)
 	default:
@@ -164,21 +181,12 @@ func (b *Bundle) resolve(l *layer, at place, entry string, isResource bool) (str
 	return "", source.Missing
 }
 
-func (b *Bundle) remote(at place, entry string, isResource bool) {
-	message := withoutCredentials(entry) + " is not in this repository, so "
-	if isResource {
-		b.partial, message = true, message+"its objects are not checked"
-	} else {
-		b.skipped, message = true, message+"the Kustomization is not rendered"
-	}
-	b.problems = append(b.problems, b.explainRemote(problem{code: RemoteBase, at: at, message: message}, entry))
-}
-
-var credentials = regexp.MustCompile(`://[^/@]*@`)
-
-func withoutCredentials(url string) string { return credentials.ReplaceAllString(url, "://") }
-
 func (b *Bundle) missing(at place, entry, name string) {
+	why := b.artifact.WhyMissing(name)
+	if why != source.NotThere || len(b.problems) >= maxHints {
+		b.fail(MissingPath, at, entry+" "+why, "")
+		return
+	}
 	// The slip is in the first part of the name that does not exist.
 	first := name
 	for b.artifact.Kind(path.Dir(first)) == source.Missing {
@@ -188,8 +196,8 @@ func (b *Bundle) missing(at place, entry, name string) {
 	for _, e := range b.artifact.List(path.Dir(first)) {
 		siblings = append(siblings, e.Name)
 	}
-	why, hint := b.artifact.WhyMissing(name), ""
-	if near := finding.Closest(path.Base(first), siblings); near != "" && why == source.NotThere {
+	hint := ""
+	if near := finding.Closest(path.Base(first), siblings); near != "" {
 		hint = fmt.Sprintf("did you mean %s instead of %s?", near, path.Base(first))
 	}
 	b.fail(MissingPath, at, entry+" "+why, hint)
@@ -210,8 +218,7 @@ func (b *Bundle) file(l *layer, at place, entry string) string {
 // yamlFile is like file, for one that kustomize parses.
 func (b *Bundle) yamlFile(l *layer, at place, entry string) string {
 	name := b.file(l, at, entry)
-	if err := checkAliases(b.artifact.Origin(name), b.files[name].Data); err != nil {
-		b.fail(finding.Malformed, place{position: err.Position}, err.Message, "")
+	if name == "" || !b.withinLimits(name) {
 		return ""
 	}
 	return name
@@ -220,6 +227,10 @@ func (b *Bundle) yamlFile(l *layer, at place, entry string) string {
 // fileOrFolder adds an entry that may name a kustomization, and reports whether it is at hand.
 func (b *Bundle) fileOrFolder(s step, entry string) bool {
 	l, at := s.layer, s.layer.at(s.path())
+	if isRemote(entry) {
+		b.remote(l, at, entry, s.list == resources)
+		return false
+	}
 	name, kind := b.resolve(l, at, entry, s.list == resources)
 	switch kind {
 	case source.File:
@@ -227,8 +238,12 @@ func (b *Bundle) fileOrFolder(s step, entry string) bool {
 		b.checkSeparators(s.file)
 		b.steps = append(b.steps, s)
 	case source.Folder:
+		child := &layer{dir: name, parent: l, entry: len(b.steps), component: s.list == components}
+		if s.list == resources || s.list == components {
+			s.child = child
+		}
 		b.steps = append(b.steps, s)
-		b.enter(&layer{dir: name, parent: l, component: s.list == components}, at, entry)
+		b.enter(child, at, entry)
 	default:
 		return false
 	}
@@ -242,10 +257,15 @@ func (b *Bundle) enter(l *layer, at place, entry string) {
 			return
 		}
 	}
-	if len(b.layers) >= maxLayers {
+	if len(b.layers) >= maxLayers || b.layerBytes > maxLayerBytes || len(b.steps) > maxSteps {
 		if !b.failed {
-			b.fail(BuildFailed, at, fmt.Sprintf("the build uses more than %d kustomization files", maxLayers), "")
+			b.fail(BuildFailed, at, fmt.Sprintf("the build uses more than %d kustomization files, or more than %d MiB or %d entries of them",
+				maxLayers, maxLayerBytes>>20, maxSteps), "look for a base that is included many times over")
 		}
+		return
+	}
+	// The faults of a folder are reported once.
+	if b.failed && slices.ContainsFunc(source.KustomizationFiles(b.artifact, l.dir), func(name string) bool { return b.uses[name] > 0 }) {
 		return
 	}
 	if b.open(l, at, l.Unmarshal) {

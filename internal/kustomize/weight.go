@@ -1,0 +1,78 @@
+package kustomize
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/keelson/keelson/internal/worker"
+)
+
+// weight is a rough measure of a build, from its text alone. Each use of a file counts.
+type weight struct {
+	objects int
+	// entries counts the keys and items of all files, and editEntries those that can be written into every object.
+	entries, editEntries int
+	edits                int
+	// written is like objects, but counts each file once.
+	written int
+}
+
+// So much YAML, and so much text that is not parsed, costs about as much as one key or item.
+const entryBytes, textBytes = 64, 1024
+
+func countEntries(data []byte) int {
+	return bytes.Count(data, []byte("\n")) + bytes.Count(data, []byte(",")) + len(data)/entryBytes
+}
+
+func countObjects(data []byte) int { return bytes.Count(data, []byte("metadata")) }
+
+func (b *Bundle) weigh(files map[string][]byte) weight {
+	var w weight
+	entries, objects := make(map[string]int, len(files)), make(map[string]int, len(files))
+	for name, data := range files {
+		entries[name], objects[name] = countEntries(data)+b.aliasBytes[name]/entryBytes, countObjects(data)
+		if b.usesAsText[name] > 0 && b.usesAsText[name] == b.uses[name] {
+			entries[name], objects[name] = len(data)/textBytes, 0
+		}
+		w.entries += max(b.uses[name], 1) * entries[name]
+		w.written += objects[name]
+	}
+	const objectsInLayer = 10 // an overlay stands for the objects of its base
+	folders := map[string]bool{}
+	for _, l := range b.layers {
+		folders[l.dir] = true
+		w.edits++
+		w.editEntries += max(0, entries[l.file]-len(l.Resources)*2) + b.aliasBytes[""]/entryBytes
+	}
+	w.written += objectsInLayer * len(folders)
+	for _, s := range b.steps {
+		switch s.list {
+		case resources:
+			w.objects += objects[s.file]
+		case configMaps, secrets:
+			w.objects++
+		case images:
+			w.edits += 8 // its name is compiled for each container
+		default:
+			w.edits++
+			w.editEntries += entries[s.file]
+		}
+	}
+	return w
+}
+
+// isLight reports whether the library cannot need more than a few seconds, or much memory.
+func (w weight) isLight() bool {
+	objects, entries, editEntries, edits := float64(w.objects), float64(w.entries), float64(w.editEntries), float64(w.edits)
+	// It compares objects with each other after an edit, copies an edit into each object,
+	// searches lists for the items of a patch, and compares the keys of a mapping with each other.
+	microseconds := edits*(objects*objects+entries+1000) + 10*objects*editEntries + entries*editEntries/2 + entries*entries/200
+	return microseconds < 3e6
+}
+
+// limits grow with the objects that the files hold, as an honest build does, and not with what it makes of them.
+func (w weight) limits() worker.Limits {
+	const perPair, perObject, longest = 5 * time.Microsecond, 64 << 10, 2 * time.Minute
+	n := time.Duration(min(w.written, 1e6))
+	return worker.Limits{CPU: min(4*time.Second+n*n*perPair, longest), Memory: worker.DefaultMemory + int64(n)*perObject}
+}

@@ -2,9 +2,9 @@ package kustomize
 
 import (
 	"errors"
-	"sync"
 
 	"github.com/keelson/keelson/internal/memo"
+	"github.com/keelson/keelson/internal/worker"
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/source"
@@ -18,7 +18,7 @@ type Builder[T any] struct {
 
 	bySpec    memo.Recent[specKey, *Build[T]]
 	byContent memo.Recent[manifest.Digest, output[T]]
-	runaways  sync.Map
+	runaways  worker.History
 }
 
 // rememberedBuilds is above the number of templates in a fleet, so those stay

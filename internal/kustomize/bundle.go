@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/keelson/keelson/internal/memo"
+	"github.com/keelson/keelson/internal/worker"
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/source"
@@ -57,7 +58,7 @@ type Bundle struct {
 	pluginFolders memo.Map[string, output[manifest.Object]]
 
 	// runaways has the multipliers of builds that were stopped. A builder shares it among its bundles.
-	runaways *sync.Map
+	runaways *worker.History
 
 	documents memo.Map[string, []manifest.Document]
 	origins   func() originIndex
@@ -78,7 +79,7 @@ func (b *Bundle) fail(code finding.Code, at place, message, hint string) {
 func newBundle(artifact *source.Artifact, spec Spec) *Bundle {
 	b := &Bundle{
 		artifact: artifact, remotes: spec.Remotes, skipSecretCopies: spec.SkipSecretCopies,
-		files: map[string]source.Content{}, uses: map[string]int{}, usesAsText: map[string]int{}, aliasBytes: map[string]int{}, runaways: new(sync.Map),
+		files: map[string]source.Content{}, uses: map[string]int{}, usesAsText: map[string]int{}, aliasBytes: map[string]int{},
 	}
 	b.origins, b.edits = sync.OnceValue(b.indexOrigins), sync.OnceValue(b.indexEdits)
 	return b

@@ -61,7 +61,7 @@ func plainValue(node *yaml.Node, inFlow bool) (any, bool) {
 		key, _ := plainValue(node.Content[i], inFlow)
 		name, isText := key.(string)
 		value, ok := plainValue(node.Content[i+1], inFlow)
-		if !isText || !ok || name == "<<" {
+		if !isText || !ok || name == "<<" || node.Content[i].Tag == "!!timestamp" {
 			return nil, false
 		}
 		fields[name] = value

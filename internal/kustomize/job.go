@@ -76,15 +76,11 @@ func (b *Bundle) attempt(files map[string][]byte, explain bool) ([]manifest.Obje
 		return b.answer(in).result()
 	}
 	// Many builds may share one component. If it alone has made one run away, the others get little time.
-	blamed, limits := w.isLight() && in.Multipliers != "" && !explain, w.limits()
-	if _, known := b.runaways.Load(in.Multipliers); known && blamed {
-		limits.Suspect = in.Multipliers
+	limits := w.limits()
+	if w.isLight() && !explain {
+		limits.History = b.runaways
 	}
-	objects, err := runInWorker(in, limits)
-	if blamed && wasStopped(err) {
-		b.runaways.Store(in.Multipliers, true)
-	}
-	return objects, err
+	return runInWorker(in, limits)
 }
 
 func runInWorker(in request, limits worker.Limits) ([]manifest.Object, error) {

@@ -147,6 +147,17 @@ func (r *Remote) addIndexCases(t testing.TB, cases map[string]SourceCase) {
 	cases["a version that is none"] = index("stale", "latest", asYAML, entry("stale", "1.0.0", "a", `, "digest": "0123"`)).fails("HelmChart", "improper constraint", invalidSource)
 	cases["a chart name with a capital"] = chartOf("url: '"+r.URL+"/stale'", "Demo", "*").fails("HelmChart", "invalid chart name", invalidSource)
 
+	block := func(folder, charts string) SourceCase {
+		entry(folder, "1.0.0", "a", "")
+		r.Serve(t, Files{folder + "/index.yaml": "apiVersion: v1\nentries:\n" + charts + "generated: '2020-01-01T00:00:00Z'\n"})
+		return chartOf("url: '"+r.URL+"/"+folder+"'", "demo", "*")
+	}
+	const demo, other = "  demo:\n  - name: demo\n    version: 1.0.0\n    urls:\n    - a.tgz\n", "  other:\n  - name: other\n    version: 1.0.0\n"
+	cases["an index as Helm writes it"] = block("block", demo+other).deploys("a")
+	cases["an alias between charts"] = block("alias", other+"    home: &home x\n"+demo+"    home: *home\n").deploys("a")
+	cases["a chart listed twice"] = block("again", demo+other+demo).fails("HelmRepository", "already set", fetchFailed)
+	cases["a number for a text"] = block("number", demo+other+"    appVersion: 1.0\n").fails("HelmRepository", "cannot unmarshal number", fetchFailed)
+
 	index("signed", "", asYAML, entry("signed", "1.0.0", "a", ""))
 	cases["a signed URL"] = chartOf("url: '"+r.URL+"/signed?key=open'", "demo", "1.0.0").deploys("a")
 	r.Intercept(func(w http.ResponseWriter, request *http.Request, next http.Handler) {

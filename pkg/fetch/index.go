@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -100,27 +101,56 @@ func (c *client) indexedChart(ctx context.Context, request Request) (content, er
 
 // readIndex reads JSON as JSON and all else as strict YAML, and leaves out invalid entries, as source-controller does.
 func readIndex(data []byte) (map[string][]listing, error) {
-	var index indexFile
-	var err error
 	if json.Valid(data) {
-		err = json.Unmarshal(data, &index)
-	} else {
-		err = yaml.UnmarshalStrict(data, &index)
+		return decodeIndex(json.Unmarshal, data)
 	}
-	if err != nil {
-		return nil, mismatch("Flux cannot read it as the index of a Helm repository: %.300s", err)
+	strictYAML := func(data []byte, into any) error { return yaml.UnmarshalStrict(data, into) }
+	// The YAML decoder needs thirty times the size of its input. Pieces that an alias ties together fail alone.
+	if charts, err := decodeIndex(strictYAML, cutAtCharts(data)...); err == nil {
+		return charts, nil
 	}
-	if index.APIVersion == "" {
-		return nil, mismatch("it has no apiVersion, so it is not the index of a Helm repository")
+	return decodeIndex(strictYAML, data)
+}
+
+// cutAtCharts cuts an index as Helm writes it into smaller ones, with one chart each.
+func cutAtCharts(data []byte) (pieces [][]byte) {
+	var header []byte
+	start, at, inEntries := 0, 0, false
+	for line := range bytes.Lines(data) {
+		if line[0] > ' ' && line[0] != '#' {
+			inEntries = string(line) == "entries:\n"
+		}
+		next := at + len(line)
+		if inEntries && len(line) > 3 && line[1] == ' ' && line[2] > '-' && bytes.HasSuffix(line, []byte(":\n")) && bytes.HasPrefix(data[next:], []byte("  - ")) {
+			pieces, header, start = append(pieces, slices.Concat(header, data[start:at])), []byte("entries:\n"), at
+		}
+		at = next
 	}
-	charts := map[string][]listing{}
-	for name, entries := range index.Entries {
-		charts[name] = nil
-		for _, entry := range entries {
-			if entry.isValid() {
-				charts[name] = append(charts[name], listing{entry.Version, entry.URLs, entry.Created})
+	return append(pieces, slices.Concat(header, data[start:]))
+}
+
+func decodeIndex(decode func([]byte, any) error, pieces ...[]byte) (map[string][]listing, error) {
+	charts, hasVersion := map[string][]listing{}, false
+	for _, piece := range pieces {
+		var index indexFile
+		if err := decode(piece, &index); err != nil {
+			return nil, mismatch("Flux cannot read it as the index of a Helm repository: %.300s", err)
+		}
+		hasVersion = hasVersion || index.APIVersion != ""
+		for name, entries := range index.Entries {
+			if _, repeated := charts[name]; repeated {
+				return nil, mismatch("it lists the chart %s twice", name)
+			}
+			charts[name] = nil
+			for _, entry := range entries {
+				if entry.isValid() {
+					charts[name] = append(charts[name], listing{entry.Version, entry.URLs, entry.Created})
+				}
 			}
 		}
+	}
+	if !hasVersion {
+		return nil, mismatch("it has no apiVersion, so it is not the index of a Helm repository")
 	}
 	return charts, nil
 }

@@ -118,7 +118,7 @@ func (b *builder) read(t template, text string) error {
 		before := len(b.output.Objects)
 		for item, err := range chunk.Items() {
 			if ignored, ok := errors.AsType[*manifest.IgnoredError](err); ok {
-				b.drop(t, ignored.Position, "the text from here to the next --- line")
+				b.drop(leftOut(t, ignored.Position, "the text from here to the next --- line"))
 				continue
 			}
 			if err != nil {
@@ -140,7 +140,7 @@ func (b *builder) addAll(t template, item manifest.Item) error {
 	if _, isList := item.Object["items"].([]any); !isList || t.item != nil || item.Object.Kind() == "" {
 		return b.add(t, item)
 	}
-	b.drop(t, item.Position, "this "+item.Object.Kind()+" and applies its items, as it takes it for a list")
+	b.drop(leftOut(t, item.Position, "this "+item.Object.Kind()+" and applies its items, as it takes it for a list"))
 	for _, data := range item.Object.Maps("items") {
 		if err := b.add(t, manifest.Item{Object: data, Position: item.Position}); err != nil {
 			return err
@@ -164,10 +164,10 @@ func (b *builder) add(t template, item manifest.Item) error {
 	case !isNamed && t.item != nil:
 		return &manifest.Error{Position: item.Position, Message: "an object needs an apiVersion and a name"}
 	case !isNamed:
-		b.drop(t, item.Position, "this "+data.Kind()+", which lacks an apiVersion or a name")
+		b.drop(leftOut(t, item.Position, "this "+data.Kind()+", which lacks an apiVersion or a name"))
 		return nil
 	case t.item == nil && data.ID().Group == "kustomize.config.k8s.io" && strings.EqualFold(data.Kind(), "Kustomization"):
-		b.drop(t, item.Position, "this Kustomization, which is kustomize's kind and not Flux's")
+		b.drop(leftOut(t, item.Position, "this Kustomization, which is kustomize's kind and not Flux's"))
 		return nil
 	case isRepeated && earlier != t.step:
 		return errors.New(data.Ref().String() + " is in an earlier step too")
@@ -199,7 +199,9 @@ func (b *builder) addMetadata(t template, item manifest.Item) {
 		}
 		own, _, err := unstructured.NestedNullCoercingStringMap(item.Object, "metadata", section.name)
 		if err != nil {
-			b.drop(t, item.Position, "all "+section.name+" of this "+item.Object.Kind()+", as one is not a string; put its value in quotes")
+			lost := leftOut(t, item.Position, "all "+section.name+" of this "+item.Object.Kind()+", as one is not a string; put its value in quotes")
+			lost.LosesMetadata = true
+			b.drop(lost)
 		}
 		all := map[string]any{}
 		for key, value := range own {
@@ -212,10 +214,17 @@ func (b *builder) addMetadata(t template, item manifest.Item) {
 	}
 }
 
-func (b *builder) drop(t template, at manifest.Position, what string) {
+func leftOut(t template, at manifest.Position, what string) *Error {
+	return t.failure(&manifest.Error{Position: at, Message: "the operator leaves out " + what})
+}
+
+// drop notes something once, however many input sets give it.
+func (b *builder) drop(dropped *Error) {
 	const most = 10
-	dropped := t.failure(&manifest.Error{Position: at, Message: "the operator leaves out " + what})
-	if len(b.output.Dropped) < most && !slices.ContainsFunc(b.output.Dropped, func(e Error) bool { return e.Error() == dropped.Error() }) {
+	isKnown := slices.ContainsFunc(b.output.Dropped, func(e Error) bool {
+		return e.Error() == dropped.Error() || len(b.output.Dropped) >= most && e.LosesMetadata == dropped.LosesMetadata
+	})
+	if !isKnown {
 		b.output.Dropped = append(b.output.Dropped, *dropped)
 	}
 }

@@ -41,6 +41,8 @@ type Error struct {
 	Message string
 	// Unchecked says that the operator may well render it.
 	Unchecked bool
+	// LosesMetadata says, in [Output.Dropped], that an object is applied without its labels or annotations.
+	LosesMetadata bool
 }
 
 func (e *Error) Error() string { return e.Field.String() + ": " + e.Message }

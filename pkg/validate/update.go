@@ -1,13 +1,13 @@
 package validate
 
 import (
-	"encoding/base64"
-	"maps"
+	"errors"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/keelson/keelson/internal/apiserver"
+	"github.com/keelson/keelson/internal/dataloss"
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/schema"
@@ -26,9 +26,29 @@ import (
 // has [InvalidUpdate]. What [Validator.Object] also reports keeps its code,
 // unless the server lets it pass because old already had it.
 func (v *Validator) Update(old, object manifest.Object, crds *schema.CRDs) Problems {
+	return v.update(old, object, crds, v.applied)
+}
+
+// Overwrite is like [Validator.Update] for an object that is sent whole in place
+// of the live one, as by Helm's force. It then lacks all that the cluster filled in.
+func (v *Validator) Overwrite(old, object manifest.Object, crds *schema.CRDs) Problems {
+	if old.ID().Is("", "PersistentVolumeClaim") && old.Get("spec", "volumeName") == nil {
+		old = old.With("bound", "spec", "volumeName")
+	}
+	return v.update(old, object, crds, func(_ *rules, _, _, next manifest.Object) (manifest.Object, error) { return next, nil })
+}
+
+// writer gives the object that the server is asked to store.
+type writer func(r *rules, live, applied, next manifest.Object) (manifest.Object, error)
+
+func (v *Validator) update(old, object manifest.Object, crds *schema.CRDs, write writer) Problems {
 	return v.run(object, crds, func(r *rules, object manifest.Object) (Problems, error) {
-		problems := append(v.checkShape(r, object, false), checkApplied(object)...)
-		onUpdate, onCreate, err := v.askUpdate(r, old, object)
+		problems := append(v.checkShape(r, object, v.applier == HelmClientSide), checkApplied(object)...)
+		onUpdate, onCreate, err := v.askUpdate(r, old, object, write)
+		// The library's own message would quote the objects.
+		if _, failed := errors.AsType[patchError](err); failed {
+			return append(problems, refusal(InvalidUpdate, nil, "Helm cannot patch the live object into this one", "look for list items with equal names")), nil
+		}
 		if err != nil {
 			return problems, err
 		}
@@ -57,7 +77,7 @@ func isLive(object manifest.Object) bool {
 }
 
 // askUpdate returns the answers to the update, and to a create of the object that it would give.
-func (v *Validator) askUpdate(r *rules, old, object manifest.Object) (onUpdate, onCreate apiserver.Answer, err error) {
+func (v *Validator) askUpdate(r *rules, old, object manifest.Object, write writer) (onUpdate, onCreate apiserver.Answer, err error) {
 	live, applied := old.With(object.APIVersion(), "apiVersion"), manifest.Object(nil)
 	if !isLive(old) {
 		applied = v.asSent(live)
@@ -65,7 +85,10 @@ func (v *Validator) askUpdate(r *rules, old, object manifest.Object) (onUpdate, 
 			return onUpdate, onCreate, err
 		}
 	}
-	merged, _ := merge(r.shape, map[string]any(live), map[string]any(applied.Without("status")), map[string]any(v.asSent(object))).(map[string]any)
+	merged, err := write(r, live, applied.Without("status"), v.asSent(object))
+	if err != nil {
+		return onUpdate, onCreate, err
+	}
 	if onUpdate, err = r.server.Update(live, merged); err != nil || len(onUpdate.Errors) == 0 {
 		return onUpdate, onCreate, err
 	}
@@ -73,18 +96,21 @@ func (v *Validator) askUpdate(r *rules, old, object manifest.Object) (onUpdate, 
 	return onUpdate, onCreate, err
 }
 
+// applied is the [writer] of the validator's applier.
+func (v *Validator) applied(r *rules, live, applied, next manifest.Object) (manifest.Object, error) {
+	if v.applier == HelmClientSide {
+		return patched(live, applied, next)
+	}
+	merged, _ := merge(r.shape, map[string]any(live), map[string]any(applied), map[string]any(next)).(map[string]any)
+	return merged, nil
+}
+
 // asSent moves a Secret's stringData into data as Flux does, which lets an apply remove a key.
 func (v *Validator) asSent(object manifest.Object) manifest.Object {
-	plain := object.Map("stringData")
-	if v.applier != Flux || !object.ID().Is("", "Secret") || len(plain) == 0 {
+	if v.applier != Flux {
 		return object
 	}
-	data := map[string]any{}
-	maps.Copy(data, object.Map("data"))
-	for key := range plain {
-		data[key] = base64.StdEncoding.EncodeToString([]byte(plain.Text(key)))
-	}
-	return object.Without("stringData").With(data, "data")
+	return object.FoldStringData()
 }
 
 // merge is server-side apply with one field manager, which applied before and now applies next.
@@ -167,7 +193,7 @@ func explainRefusal(err *field.Error, clashes bool, old, object manifest.Object,
 	if clashes {
 		problem := explainError(err, object, r)
 		problem.Code = InvalidUpdate
-		problem.Hint = "the live object keeps a field that this manifest does not set: remove it there first, or recreate the object"
+		problem.Hint = "the live object keeps a field that this manifest does not set: remove it there first"
 		if value, _ := problem.Path.In(object); err.Type == field.ErrorTypeTypeInvalid && typeOf(value) == schema.Map {
 			problem.Message = "an apply that empties " + subject(problem.Path) + " leaves null there, which the server refuses"
 			problem.Hint = "remove the key too"
@@ -183,5 +209,18 @@ func explainRefusal(err *field.Error, clashes bool, old, object manifest.Object,
 	if detail := firstLine(err.Detail); detail != "" && detail != "field is immutable" {
 		message += ": " + detail
 	}
-	return Problem{finding.Error, ImmutableField, path, message, "keep the old value, or delete and recreate the object"}
+	return Problem{finding.Error, ImmutableField, path, message, "keep the old value, or " + howToRecreate(old)}
+}
+
+// howToRecreate gives a way to a new object that loses no data.
+func howToRecreate(object manifest.Object) string {
+	switch id := object.ID(); {
+	case id.Is("apps", "StatefulSet"):
+		return "delete it with kubectl delete --cascade=orphan, which keeps its pods and claims, and have it created anew"
+	case schema.IsCRD(object):
+		return "first migrate its stored objects; to delete a CRD deletes every object of its kind"
+	case (dataloss.Rules{}).OnDelete(dataloss.Object{Object: object}).Certainty != dataloss.None:
+		return "create another under a new name and copy the data over; to delete this one deletes its data"
+	}
+	return "delete and recreate the object"
 }

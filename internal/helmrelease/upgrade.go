@@ -1,6 +1,10 @@
 package helmrelease
 
-import "github.com/keelson/keelson/pkg/manifest"
+import (
+	"strings"
+
+	"github.com/keelson/keelson/pkg/manifest"
+)
 
 // InstallsClientSide reports whether an install uses Helm's client-side apply, given the controller's default.
 func InstallsClientSide(release manifest.Object, byDefault bool) bool {
@@ -25,11 +29,23 @@ func UpgradesClientSide(release manifest.Object, last bool) bool {
 // retryByDefault is its feature gate DefaultToRetryOnFailure.
 func UninstallsOnFailure(release manifest.Object, retryByDefault bool) bool {
 	upgrade := release.Map("spec", "upgrade")
-	if name := upgrade.Text("strategy", "name"); name == "RetryOnFailure" || name == "" && retryByDefault {
+	return remediates(upgrade, retryByDefault) && upgrade.Text("remediation", "strategy") == "uninstall"
+}
+
+// UninstallsFailedInstall is like [UninstallsOnFailure] for an install, which has no other remedy.
+func UninstallsFailedInstall(release manifest.Object, retryByDefault bool) bool {
+	return remediates(release.Map("spec", "install"), retryByDefault)
+}
+
+func remediates(action manifest.Object, retryByDefault bool) bool {
+	if name := action.Text("strategy", "name"); name == "RetryOnFailure" || name == "" && retryByDefault {
 		return false
 	}
-	remediation := upgrade.Map("remediation")
-	retries := remediation["retries"]
-	remediates := retries != nil && retries != int64(0) || remediation.Bool("remediateLastFailure")
-	return remediates && remediation.Text("strategy") == "uninstall"
+	retries := action.Get("remediation", "retries")
+	return retries != nil && retries != int64(0) || action.Bool("remediation", "remediateLastFailure")
+}
+
+// HookIsTransient reports whether Helm deletes a hook as soon as it has run.
+func HookIsTransient(hook manifest.Object) bool {
+	return strings.Contains(hook.Annotation("helm.sh/hook-delete-policy"), "hook-succeeded")
 }

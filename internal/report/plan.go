@@ -63,28 +63,21 @@ func planText(w io.Writer, p *plan.Plan) error {
 	if err := Text(w, finding.Report{Findings: p.Findings, Summary: p.Summary.Summary}); err != nil {
 		return err
 	}
-	last := changeCounts(p.Summary)
-	// With no error, the counts alone would read as safe.
-	if p.Summary.Errors == 0 && mayLose(p) {
-		last += "\n" + palette.Paint(terminal.Yellow, "Warning: "+headline(p))
-	}
-	_, err := fmt.Fprintln(w, last)
+	_, err := fmt.Fprintln(w, changeCounts(p.Summary))
 	return err
 }
-
-func mayLose(p *plan.Plan) bool { return p.Has(plan.PossibleLoss, plan.Cascade) }
 
 // headline gives the worst news.
 func headline(p *plan.Plan) string {
 	switch {
 	case p.Has(plan.DataLoss):
 		return "this change destroys data"
+	case p.Has(plan.PossibleLoss, plan.Cascade):
+		return "this change may destroy data"
 	case p.Has(plan.ImmutableField):
 		return "the API server would refuse this change"
 	case p.Summary.Errors > 0:
 		return "this change has errors"
-	case mayLose(p):
-		return "this change may destroy data"
 	case p.Has(plan.AcceptedLoss):
 		return "this change destroys data, and that is accepted"
 	case p.Summary.Changes[plan.Unknown] > 0:

@@ -4,7 +4,7 @@
 // alone, and others in both. Those below first/ replace the base's in a revision
 // that was deployed before it. Flux starts from cluster/, in the namespace trial.
 // The comment ends in lines of the form "word: Kind/namespace/name ...", where
-// the word is an action, the code of a finding, or live.
+// the word is an action, the code of a finding, blocks for any error, or one for [IsForLab].
 package scenario
 
 import (
@@ -35,6 +35,10 @@ metadata: {name: trial, namespace: trial}
 spec: {interval: 1h, prune: true, path: ./cluster, sourceRef: {kind: GitRepository, name: trial}}
 `
 )
+
+// IsForLab reports whether a word tells the test on real controllers what to watch: live names an
+// object that may be lost, outcome an owner that may fail, and bound a claim that the base must have bound.
+func IsForLab(word string) bool { return word == "live" || word == "outcome" || word == "bound" }
 
 // Files lists the scenarios in a folder, by name.
 func Files(t testing.TB, dir string) map[string]string {

@@ -19,6 +19,7 @@ const (
 	NoNamespace       finding.Code = "no-namespace"
 	TypeChanged       finding.Code = "type-changed"
 	EmptyCluster      finding.Code = "empty-cluster"
+	NothingRendered   finding.Code = "nothing-rendered"
 	UnusedSync        finding.Code = "unused-sync"
 )
 
@@ -61,6 +62,8 @@ func (f *Fleet) CheckSome(ctx context.Context, r *Rendered, include func(*render
 		c.ingressClasses(),
 		c.preservation(),
 		c.emptiness(),
+		c.nothingRendered(),
+		f.staleOutput(r),
 	)))...)
 }
 
@@ -83,18 +86,6 @@ func (f *Fleet) inspect(r *Rendered) *inspection {
 	return c
 }
 
-// CRDs returns the definitions that a rendered cluster has, or the other cluster
-// that target names: its own, over those of the options, over Flux's.
-func (f *Fleet) CRDs(r *Rendered, target string) *schema.CRDs {
-	var own []*schema.CRD
-	for _, object := range r.List(target, "apiextensions.k8s.io", "CustomResourceDefinition") {
-		if schema.IsCRD(object.Data) {
-			own = append(own, schema.NewCRD(object.Data, object.Digest))
-		}
-	}
-	return f.judge.base.With(own...)
-}
-
 // liveID gives an object's identity in the cluster, which ignores the namespace of a kind that has none.
 func (c *inspection) liveID(object *render.Object) manifest.ID {
 	return LiveID(object, c.crds[object.Owner.Target])
@@ -108,15 +99,4 @@ func LiveID(object *render.Object, crds *schema.CRDs) manifest.ID {
 		id.Namespace = ""
 	}
 	return id
-}
-
-// emptiness keeps a cluster with nothing in it from passing as checked.
-func (c *inspection) emptiness() []finding.Finding {
-	root := c.Owners[0]
-	if len(c.objects) > 0 || root.State != render.Whole || len(c.Start.Before) > 0 {
-		return nil
-	}
-	f := root.Finding(finding.Error, EmptyCluster, manifest.Keys("spec", "path"), "Flux would apply nothing to this cluster")
-	f.Hint = "check the entry folder, and that no .sourceignore excludes it"
-	return []finding.Finding{f}
 }

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"bytes"
 	"errors"
 	"io/fs"
 	"path"
@@ -96,33 +95,43 @@ func sameIn(objects []*render.Object, object *render.Object) bool {
 	return slices.ContainsFunc(objects, func(other *render.Object) bool { return other.Ref.ID() == object.Ref.ID() })
 }
 
-// proposed gives a cluster as the head's project describes it, and reports
-// committed output that says something else.
+// proposed gives a cluster as the head's project describes it. Committed output that is gone is out of date.
 func (r *Revisions) proposed(c Cluster) *Cluster {
 	if c.Definition == nil {
 		return &c
 	}
 	c.Start = func() Start {
 		s, out := r.Head.startGenerated(r.Head.Tree, c.Definition), r.Head.committed(c.Name)
-		earlier, data := out.content(r.Base.Tree), out.content(r.Head.Tree)
-		stale := data == nil && earlier != nil
-		if data != nil && !output.Holds(data, s.Generated) {
-			stale = !adoptTag(s.Given, out.read(r.Head.Tree, out.file))
-		}
-		if stale && !s.Partial {
-			f := finding.Finding{
-				Severity: finding.Warning, Code: output.OutOfDate, Position: manifest.Position{File: out.file},
-				Message: "the committed output is not what the project gives, and this plan follows the project", Hint: "run keelson generate",
-			}
-			// Flux applies the file. If it was edited, the plan would pass over that edit.
-			if !bytes.Equal(earlier, data) {
-				f.Severity = finding.Error
-			}
-			s.Before = append(s.Before, f)
+		switch data := out.content(r.Head.Tree); {
+		case data == nil && !s.Partial && out.content(r.Base.Tree) != nil:
+			s.Before = append(s.Before, outOfDate(out.file))
+		case data != nil && !output.Holds(data, s.Generated):
+			adoptTag(s.Given, out.read(r.Head.Tree, out.file))
 		}
 		return out.addTo(s)
 	}
 	return &c
+}
+
+// staleOutput reports committed output that is not what the project gives. Flux applies the output.
+func (f *Fleet) staleOutput(r *Rendered) []finding.Finding {
+	result := r.Start.Generated
+	if result == nil || r.Start.Partial {
+		return nil
+	}
+	out := &committed{file: path.Join(f.Generator.Project().OutputDir(), result.Deployment.Cluster.Name(), output.FileName)}
+	data := out.content(f.Tree)
+	if data == nil || output.Holds(data, result) || f.Tree.IsGitIgnored(out.file) || adoptTag(objectsOf(result), out.read(f.Tree, out.file)) {
+		return nil
+	}
+	return []finding.Finding{outOfDate(out.file)}
+}
+
+func outOfDate(file string) finding.Finding {
+	return finding.Finding{
+		Severity: finding.Error, Code: output.OutOfDate, Position: manifest.Position{File: file},
+		Message: "the committed output is not what the project gives, so Flux would not deploy what was checked", Hint: "run keelson generate",
+	}
 }
 
 // adoptTag gives the generated source the committed one's tag, which is an input

@@ -81,13 +81,7 @@ func (f *Fleet) startGenerated(tree *source.Tree, c *project.Cluster) Start {
 		Before:    result.Findings,
 		Generated: result,
 	}
-	start.Given = make([]*render.Object, len(result.Objects))
-	for i, o := range result.Objects {
-		start.Given[i] = &render.Object{
-			Content: render.NewContent(o.Object),
-			Locate:  func(field manifest.Path) render.Site { return render.Site{Position: o.Locate(field)} },
-		}
-	}
+	start.Given = objectsOf(result)
 	for _, found := range append(onlyErrors(f.Findings), onlyErrors(result.Findings)...) {
 		start.Partial, start.repeats = true, append(start.repeats, repeatedAs(found.Code)...)
 	}
@@ -99,6 +93,17 @@ func (f *Fleet) startGenerated(tree *source.Tree, c *project.Cluster) Start {
 	}
 	start.listRawDependencies()
 	return start
+}
+
+func objectsOf(result *generate.Result) []*render.Object {
+	objects := make([]*render.Object, len(result.Objects))
+	for i, o := range result.Objects {
+		objects[i] = &render.Object{
+			Content: render.NewContent(o.Object),
+			Locate:  func(field manifest.Path) render.Site { return render.Site{Position: o.Locate(field)} },
+		}
+	}
+	return objects
 }
 
 // repeatedAs gives the codes under which later stages would report a project's error again.

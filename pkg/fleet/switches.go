@@ -21,6 +21,15 @@ func Yields(object *render.Object) bool {
 	return Switched(object, "reconcile", "disabled") || Switched(object, "ssa", "Ignore") || Switched(object, "ssa", "IfNotPresent")
 }
 
+// KeepsLive is like [Yields], but false for a chart's crds folder where the release has it replace the live CRDs.
+func KeepsLive(object *render.Object) bool {
+	action := "upgrade"
+	if release := object.Owner.Release; release != nil && release.Action == render.Install {
+		action = "install"
+	}
+	return Yields(object) && (!object.InCRDsFolder || object.Owner.Spec().Text(action, "crds") != "CreateReplace")
+}
+
 // Shield says what in an object keeps its owner from deleting it, or is empty.
 func Shield(object *render.Object) string {
 	if object.Owner.ID().Group == render.HelmGroup {

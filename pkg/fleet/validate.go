@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/keelson/keelson/internal/memo"
 	"github.com/keelson/keelson/internal/parallel"
@@ -28,12 +27,15 @@ type server struct {
 	applier validate.Applier
 }
 
-// serverOf mirrors that Helm sends a chart's objects as they are, like kubectl.
+// serverOf mirrors that Helm sends a chart's objects as they are: server-side, like kubectl.
 func serverOf(minor schema.Minor, object *render.Object) server {
-	if object.Template != "" {
-		return server{minor, validate.Kubectl}
+	switch {
+	case object.Template == "":
+		return server{minor, validate.Flux}
+	case object.Owner.Release != nil && object.Owner.Release.ClientSide:
+		return server{minor, validate.HelmClientSide}
 	}
-	return server{minor, validate.Flux}
+	return server{minor, validate.Kubectl}
 }
 
 type verdictKey struct {
@@ -112,54 +114,6 @@ func (c *inspection) onlyInEmbedded(object *render.Object, p validate.Problem) b
 	}
 	release, err := render.ParseFluxVersion(crd.Origin)
 	return err == nil && release > c.Flux
-}
-
-// knownProblems leaves out what the server would say only of a stand-in for an unknown value.
-func (c *inspection) knownProblems(object *render.Object) validate.Problems {
-	return withoutUnknown(object, c.problems(object, c.decodable(object)))
-}
-
-// decodable gives an object less the stand-ins that would stop the server before its rules run.
-func (c *inspection) decodable(object *render.Object) *render.Content {
-	content := object.Content
-	for again := len(object.Unknown) > 0; again; {
-		data := content.Data
-		for _, p := range c.problems(object, content) {
-			if slices.ContainsFunc(object.Unknown, func(field manifest.Path) bool { return slices.Equal(field, p.Path) }) && stopsEarly(p) {
-				data = data.Replace(p.Path, nil)
-			}
-		}
-		next := render.NewContent(data)
-		content, again = next, next.Digest != content.Digest
-	}
-	return content
-}
-
-func withoutUnknown(object *render.Object, problems validate.Problems) validate.Problems {
-	if len(object.Unknown) == 0 || problems.Unchecked() {
-		return problems
-	}
-	return slices.DeleteFunc(slices.Clone(problems), func(p validate.Problem) bool {
-		if p.AtKey() && !strings.Contains(p.Path.String(), "${") {
-			return false
-		}
-		return object.IsUnknown(p.Path) || strings.Contains(p.Message, "${") || strings.Contains(p.Message, render.Masked)
-	})
-}
-
-// UpdateProblems says what the server of a rendered cluster, which has the given
-// CRDs, would answer if an object were applied over an earlier form of it.
-func (f *Fleet) UpdateProblems(r *Rendered, crds *schema.CRDs, earlier, object *render.Object) validate.Problems {
-	c := &inspection{Rendered: r, judge: f.judge, crds: map[string]*schema.CRDs{object.Owner.Target: crds}}
-	before, after, id := c.decodable(earlier), c.decodable(object), object.Ref.ID()
-	key := verdictKey{serverOf(r.Kubernetes, object), manifest.Sum(before.Digest, after.Digest), crds.Key(id.Group, id.Kind)}
-	problems := f.judge.verdicts.Get(key, func() validate.Problems { return f.judge.validator(key.server).Update(before.Data, after.Data, crds) })
-	return withoutUnknown(earlier, withoutUnknown(object, problems))
-}
-
-// stopsEarly reports whether a problem comes from decoding the object.
-func stopsEarly(p validate.Problem) bool {
-	return p.Code == validate.WrongType || strings.Contains(p.Message, "quantity") || strings.Contains(p.Message, "base64")
 }
 
 // retypes warns of values that substitution changed in a way that the server lets pass.

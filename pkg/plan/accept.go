@@ -13,7 +13,7 @@ func accept(findings []finding.Finding, names []string, revisions *fleet.Revisio
 	used := map[string]bool{}
 	for i := range findings {
 		f := &findings[i]
-		if f.Code != DataLoss && f.Code != PossibleLoss {
+		if !isLoss(f.Code) {
 			continue
 		}
 		for _, name := range []string{f.Object.String(), f.Clusters[0] + ":" + f.Object.String()} {

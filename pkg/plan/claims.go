@@ -2,99 +2,57 @@ package plan
 
 import (
 	"fmt"
-	"strings"
+	"reflect"
 
+	"github.com/keelson/keelson/internal/dataloss"
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/render"
 )
 
-// claimTemplates is empty for anything but a StatefulSet that makes claims.
-func claimTemplates(object *render.Object) []manifest.Object {
-	if !object.Ref.ID().Is("apps", "StatefulSet") {
-		return nil
-	}
-	return object.Data.Maps("spec", "volumeClaimTemplates")
-}
-
-// retention gives a field of a StatefulSet's retention policy: whenDeleted or whenScaled.
-func retention(when string) manifest.Path {
-	return specField.Key("persistentVolumeClaimRetentionPolicy", when)
-}
-
-func mayDeleteClaims(object *render.Object, when string) bool {
-	policy, _ := retention(when).In(object.Data)
-	return len(claimTemplates(object)) > 0 && (policy == "Delete" || policy != nil && object.IsUnknown(retention(when)))
-}
-
-// deletingPolicy words a policy of which [mayDeleteClaims] holds.
-func deletingPolicy(set *render.Object, when string) (cause string, unsure bool) {
-	if set.IsUnknown(retention(when)) {
-		return "its " + when + " has a value that is not in Git", true
-	}
-	return "it has " + when + ": Delete", false
-}
-
-// ordinals gives the first pod of a StatefulSet, and the one after its last.
-func ordinals(set *render.Object) (first, end int64) {
-	first, _ = set.Data.Get("spec", "ordinals", "start").(int64)
-	if replicas, ok := set.Data.Get("spec", "replicas").(int64); ok {
-		return first, first + replicas
-	}
-	return first, first + 1
-}
-
-// claimNames names the claims of a StatefulSet's pods from one ordinal up to another.
-func claimNames(set *render.Object, first, end int64) string {
-	var names []string
-	for _, template := range claimTemplates(set) {
-		names = append(names, fmt.Sprintf("%s-%s-%d", template.Name(), set.Ref.Name, first))
-	}
-	if end > first+1 {
-		return strings.Join(names, ", ") + " and up"
-	}
-	return strings.Join(names, ", ")
-}
-
 // scaleDownLoss reports the claims that go with the pods that a StatefulSet no longer has.
 func (c *comparison) scaleDownLoss(earlier, object *render.Object) {
-	if !mayDeleteClaims(object, "whenScaled") || len(claimTemplates(earlier)) == 0 {
+	certainty := dataloss.DeletesScaledClaims(forLoss(object))
+	if certainty == dataloss.None || !dataloss.MakesClaims(earlier.Data) {
 		return
 	}
-	cause, unsure := deletingPolicy(object, "whenScaled")
-	first, end := ordinals(earlier)
-	field := specField.Key("replicas")
-	if keptFirst, keptEnd := ordinals(object); keptFirst > first {
-		field, end = specField.Key("ordinals", "start"), min(end, keptFirst)
-	} else {
-		first = max(first, keptEnd)
+	f := fate{unsure: certainty == dataloss.Possible, remedy: "set persistentVolumeClaimRetentionPolicy.whenScaled: Retain"}
+	field, start := specField.Key("replicas"), specField.Key("ordinals", "start")
+	if !reflect.DeepEqual(earlier.Data.Get("spec", "ordinals"), object.Data.Get("spec", "ordinals")) || mayChangeUnseen(earlier, object, start) {
+		field = start
 	}
-	claims := "claims of " + object.Ref.String()
-	switch {
-	case mayChangeUnseen(earlier, object, field):
-		cause, unsure = cause+", and may shrink by a value that is not in Git", true
-	case first < end:
-		cause, claims = cause+", and shrinks", claims+" ("+claimNames(earlier, first, end)+")"
+	cause, claims := deletingPolicy("whenScaled", certainty), "claims of "+object.Ref.String()
+	switch lost := dataloss.OnScale(forLoss(earlier), forLoss(object)); {
+	case mayChangeUnseen(earlier, object, start), mayChangeUnseen(earlier, object, specField.Key("replicas")):
+		cause, f.unsure = cause+", and may shrink by a value that is not in Git", true
+	case lost.Certainty != dataloss.None:
+		cause, claims = cause+", and shrinks", claims+" ("+lost.What+")"
 	default:
 		return
 	}
-	f := fate{unsure: unsure, remedy: "set persistentVolumeClaimRetentionPolicy.whenScaled: Retain"}
 	found := c.loss(object, f, fmt.Sprintf("%s %s with their data: %s", claims, f.deletedAs("are"), cause))
 	found.Position = object.Locate(field).Position
 	c.findings = append(c.findings, found)
 }
 
+// deletingPolicy words a field of a StatefulSet's retention policy that deletes claims, or may.
+func deletingPolicy(when string, certainty dataloss.Certainty) string {
+	if certainty == dataloss.Possible {
+		return "its " + when + " has a value that is not in Git"
+	}
+	return "it has " + when + ": Delete"
+}
+
 // claimsFate reports the claims of a StatefulSet that is deleted. They go by its policy or with its Namespace, and else stay.
 func (c *comparison) claimsFate(set *render.Object, f fate) []finding.Finding {
 	k := c.key(set)
-	first, end := ordinals(set)
-	claims := fmt.Sprintf("the claims of %s (%s)", k.id, claimNames(set, first, end))
+	certainty := c.rules.OnDelete(forLoss(set)).Certainty
+	claims := fmt.Sprintf("the claims of %s (%s)", k.id, dataloss.ClaimNames(set.Data))
 	switch namespace := c.deletion(key{k.cluster, manifest.ID{Kind: "Namespace", Name: k.id.Namespace}}); {
 	case namespace != nil:
 		f = namespace.because("Namespace %s is deleted", k.id.Namespace)
-	case mayDeleteClaims(set, "whenDeleted"):
-		policy, unsure := deletingPolicy(set, "whenDeleted")
-		f.cause, f.unsure = policy+", and "+f.cause, f.unsure || unsure
+	case certainty != dataloss.None:
+		f.cause, f.unsure = deletingPolicy("whenDeleted", certainty)+", and "+f.cause, f.unsure || certainty == dataloss.Possible
 		f.remedy = "first set persistentVolumeClaimRetentionPolicy.whenDeleted: Retain in a commit of its own, and wait until Flux has applied that"
 	case f.unsure || c.head.objects[k] != nil:
 		return nil

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/keelson/keelson/internal/dataloss"
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/fleet"
 	"github.com/keelson/keelson/pkg/render"
@@ -14,6 +15,7 @@ import (
 type comparison struct {
 	revisions *fleet.Revisions
 	opts      Options
+	rules     dataloss.Rules
 
 	base, head         side
 	baseCRDs, headCRDs definitions
@@ -25,8 +27,8 @@ type comparison struct {
 
 	// fates holds what is sure, and risks the deletions that are not.
 	fates, risks map[*render.Object]*fate
-	// unseen holds the owners that delete objects that could not be rendered.
-	unseen map[*render.Owner]bool
+	// unseen holds the owners that delete objects that could not be rendered, and starved those of the head that lose what they read.
+	unseen, starved map[*render.Owner]bool
 	// policies has the kinds that the head preserves, by Flux name, and marked those that an owner of the base marks.
 	policies         map[string][]string
 	marked           map[*render.Owner][]string
@@ -39,32 +41,67 @@ type comparison struct {
 const maxRounds = 5
 
 func compare(ctx context.Context, revisions *fleet.Revisions, pair fleet.Pair, opts Options) (*comparison, error) {
-	folder, abandoned := bootstrapOf(revisions, pair), "the cluster leaves the project"
+	pair, abandoned := asDeployed(revisions, pair)
+	base, err := renderIf(ctx, revisions.Base, adjusted(pair.Base, func(root *render.Root) { root.Running = true }))
+	if err != nil {
+		return nil, err
+	}
+	if base != nil {
+		pair.Head = adjusted(pair.Head, func(root *render.Root) { root.Earlier = base.Cluster })
+	}
+	s := simulation{revisions, opts, pair.Base, base, abandoned}
+	c, err := s.apply(ctx, pair.Head)
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(c.head.all, hasStaleChart) {
+		next, err := s.apply(ctx, adjusted(pair.Head, func(root *render.Root) { root.NextUpgrade = true }))
+		if err != nil {
+			return nil, err
+		}
+		c.describeStaleCharts(next)
+	}
+	c.redactFindings()
+	return c, ctx.Err()
+}
+
+// asDeployed gives a pair's sides as Flux meets them, and why the head has nothing for the cluster, if so.
+func asDeployed(revisions *fleet.Revisions, pair fleet.Pair) (fleet.Pair, string) {
+	folder := bootstrapOf(revisions, pair)
 	switch why := folder.abandoned(); {
 	case why != "":
-		pair.Head, abandoned = nil, why
+		pair.Head = nil
+		return pair, why
+	case folder.changed():
+		pair.Base, pair.Head = folder.asCommitted(pair.Base, folder.base), folder.asCommitted(pair.Head, folder.head)
 	case pair.Base == nil:
 		pair.Base = standIn(pair.Head, revisions.Base)
 	case pair.Head == nil:
 		pair.Head = standIn(pair.Base, revisions.Head)
 	}
-	base, err := renderIf(ctx, revisions.Base, pair.Base, func(root *render.Root) { root.Running = true })
-	if err != nil {
-		return nil, err
-	}
+	return pair, "the cluster leaves the project"
+}
+
+// simulation is a running cluster, to which heads can be applied.
+type simulation struct {
+	revisions *fleet.Revisions
+	opts      Options
+	cluster   *fleet.Cluster
+	base      *fleet.Rendered
+	abandoned string
+}
+
+// apply follows a head, which may be nil, and describes what it does.
+func (s simulation) apply(ctx context.Context, cluster *fleet.Cluster) (*comparison, error) {
 	var c *comparison
 	var lingering []*render.Object
 	for range maxRounds {
-		head, err := renderIf(ctx, revisions.Head, pair.Head, func(root *render.Root) {
-			if root.Lingering = lingering; base != nil {
-				root.Earlier = base.Cluster
-			}
-		})
+		head, err := renderIf(ctx, s.revisions.Head, adjusted(cluster, func(root *render.Root) { root.Lingering = lingering }))
 		if err != nil {
 			return nil, err
 		}
-		c = newComparison(revisions, base, head, opts)
-		c.live, c.abandoned = c.liveMarks(ctx, pair.Base), abandoned
+		c = newComparison(s.revisions, s.base, head, s.opts)
+		c.live, c.abandoned = c.liveMarks(ctx, s.cluster), s.abandoned
 		c.follow()
 		// A Kustomization that is kept goes on applying, and pruning, from the new revision.
 		kept := c.keptOwners()
@@ -73,24 +110,21 @@ func compare(ctx context.Context, revisions *fleet.Revisions, pair fleet.Pair, o
 		}
 		lingering = append(lingering, kept...)
 	}
-	if pair.Head != nil {
-		if err := c.followRaces(ctx, *pair.Head); err != nil {
+	if cluster != nil {
+		if err := c.followRaces(ctx, *cluster); err != nil {
 			return nil, err
-		}
-		if folder.changed() {
-			c.describeBootstrap(folder)
 		}
 	}
 	c.doubtSources(ctx)
 	c.describe()
 	c.introduced(ctx)
-	c.redactFindings()
-	return c, ctx.Err()
+	return c, nil
 }
 
-func renderIf(ctx context.Context, f *fleet.Fleet, cluster *fleet.Cluster, adjust func(*render.Root)) (*fleet.Rendered, error) {
+// adjusted gives a cluster, which may be nil, with a change to its root.
+func adjusted(cluster *fleet.Cluster, adjust func(*render.Root)) *fleet.Cluster {
 	if cluster == nil {
-		return nil, nil
+		return nil
 	}
 	c := *cluster
 	c.Start = func() fleet.Start {
@@ -98,14 +132,21 @@ func renderIf(ctx context.Context, f *fleet.Fleet, cluster *fleet.Cluster, adjus
 		adjust(&start.Root)
 		return start
 	}
-	return f.Render(ctx, c)
+	return &c
+}
+
+func renderIf(ctx context.Context, f *fleet.Fleet, cluster *fleet.Cluster) (*fleet.Rendered, error) {
+	if cluster == nil {
+		return nil, nil
+	}
+	return f.Render(ctx, *cluster)
 }
 
 func newComparison(revisions *fleet.Revisions, base, head *fleet.Rendered, opts Options) *comparison {
 	c := &comparison{
-		revisions: revisions, opts: opts, redaction: newRedaction(base, head),
+		revisions: revisions, rules: dataloss.Rules{Kinds: opts.DataKinds}, opts: opts, redaction: newRedaction(base, head),
 		fates: map[*render.Object]*fate{}, risks: map[*render.Object]*fate{},
-		unseen: map[*render.Owner]bool{}, marked: map[*render.Owner][]string{},
+		unseen: map[*render.Owner]bool{}, starved: map[*render.Owner]bool{}, marked: map[*render.Owner][]string{},
 		baseCRDs: newDefinitions(revisions.Base, base), headCRDs: newDefinitions(revisions.Head, head),
 	}
 	c.base, c.head = newSide(base, c.key), newSide(head, c.key)

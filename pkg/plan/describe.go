@@ -13,7 +13,7 @@ func (c *comparison) describe() {
 	for _, owner := range c.base.all {
 		for _, object := range owner.Objects {
 			if risk := c.risks[object]; risk != nil {
-				c.findings = append(c.findings, c.losses(object, risk)...)
+				c.findings = append(c.findings, c.losses(object, *risk)...)
 			}
 			f := c.fates[object]
 			if f == nil {
@@ -41,6 +41,8 @@ func (c *comparison) describe() {
 			}
 		}
 	}
+	c.describeFlux()
+	c.describeNeeded()
 	c.describeUnknown()
 }
 
@@ -67,9 +69,9 @@ func (c *comparison) describeFate(object *render.Object, f *fate) {
 		}
 		return
 	}
-	c.findings = append(c.findings, c.losses(object, f)...)
+	c.findings = append(c.findings, c.losses(object, *f)...)
 	later := c.head.find(c.key(object), object.Owner)
-	if later == nil {
+	if later == nil || c.losesRoot() {
 		c.add(Change{Action: Delete, Reason: f.cause}, object)
 		return
 	}

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/keelson/keelson/pkg/manifest"
@@ -45,6 +46,9 @@ func (c *comparison) follow() {
 			c.followForce(object)
 		}
 	}
+	for _, now := range c.head.all {
+		c.followRemediation(now)
+	}
 }
 
 func (c *comparison) followOwner(owner, now *render.Owner) {
@@ -58,7 +62,7 @@ func (c *comparison) followOwner(owner, now *render.Owner) {
 			c.release(object, f, c.pruneShield(object, now))
 		}
 	}
-	if upgrades(owner, now) {
+	if upgrades(now) {
 		c.followHooks(owner, now, "upgrade")
 	}
 }
@@ -76,12 +80,23 @@ func (c *comparison) leaves(object *render.Object, now *render.Owner) fate {
 		return fate{}
 	case !showsAbsence(now, owner):
 		return fate{unsure: true, remedy: whyNotRendered(now)}.because("it is not in what could be rendered of %s", now.ID())
+	case later == nil && mayBeRenamed(object, now):
+		return fate{unsure: true, remedy: "give the variable's value with --var"}.
+			because("%s applies a %s whose name or namespace is not known, and no other", now.ID(), object.Ref.Kind)
 	case later != nil:
 		return because("it moves from %s to %s, and the first may prune it before the second takes it over", owner.ID(), later.Owner.ID())
 	case owner.Spec().Text("targetNamespace") != now.Spec().Text("targetNamespace"):
 		return because("the targetNamespace of %s changes, so what it applied before is pruned", now.ID())
 	}
 	return because("%s no longer applies it", now.ID())
+}
+
+// mayBeRenamed reports whether an object and one of the owner's may be the same, since a variable hides a name.
+func mayBeRenamed(object *render.Object, now *render.Owner) bool {
+	return slices.ContainsFunc(now.Objects, func(other *render.Object) bool {
+		return other.Ref.Kind == object.Ref.Kind && hasUnknownName(other) &&
+			!slices.ContainsFunc(object.Owner.Objects, func(was *render.Object) bool { return was.Ref == other.Ref })
+	})
 }
 
 // release lets an object go: it is deleted unless something shields it.
@@ -104,7 +119,7 @@ func (c *comparison) releaseAll(owner *render.Owner, f fate, shieldOf func(*rend
 	for _, object := range owner.Objects {
 		c.release(object, f, shieldOf(object))
 	}
-	if owner.State != render.Whole && !f.unsure {
+	if owner.State != render.Whole {
 		c.unseenLoss(owner, f.cause)
 	}
 }
@@ -134,6 +149,11 @@ func (c *comparison) delete(object *render.Object, f fate) {
 	switch {
 	case isNamespace(object):
 		c.deleteWhere(k.cluster, along("its Namespace"), func(id manifest.ID) bool { return id.Namespace == k.id.Name })
+		// A root that Git does not apply is in its namespace all the same.
+		if root := c.base.all[0]; k.cluster == "" && root.Ref.Namespace == k.id.Name && c.base.objects[ownerKey(root)] == nil {
+			f.unsure = true
+			c.finalize(root, along("its Namespace"))
+		}
 	case isCRD(object):
 		c.deleteWhere(k.cluster, along("its CRD"), func(id manifest.ID) bool { return id.Is(definedKind(object)) })
 	}

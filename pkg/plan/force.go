@@ -32,7 +32,8 @@ func (c *comparison) followForce(object *render.Object) {
 	if isClaim(later) && !later.IsUnknown(specField.Key("resources")) {
 		was, is = was.Without("resources"), is.Without("resources")
 	}
-	if f.unsure = true; c.isDataKind(later.Ref.ID().Group, later.Ref.Kind) && !reflect.DeepEqual(was, is) {
+	if c.holdsData(object) && !reflect.DeepEqual(was, is) {
+		f.unsure = true
 		c.delete(object, f.because("if the cluster refuses the change to its spec, "+then))
 	}
 }

@@ -1,12 +1,15 @@
 package plan
 
 import (
-	"path"
-	"reflect"
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/keelson/keelson/internal/helmrelease"
+	"github.com/keelson/keelson/pkg/finding"
+	"github.com/keelson/keelson/pkg/fleet"
 	"github.com/keelson/keelson/pkg/helm"
+	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/render"
 )
 
@@ -16,78 +19,45 @@ func isRelease(owner *render.Owner) bool { return owner.ID().Is(helm.Group, "Hel
 func inRelease(object *render.Object) bool { return !object.Hook && !object.InCRDsFolder }
 
 // reinstall names the change for which helm-controller uninstalls a release and installs it anew.
+// The chart's name is that in Chart.yaml, or else the one under which it is published.
 func reinstall(owner, now *render.Owner) string {
-	if !isRelease(owner) {
+	switch {
+	case !isRelease(owner):
 		return ""
+	case owner.Release != nil && now.Release != nil:
+		return helmrelease.Reinstall(owner.Data, now.Data, owner.Release.Chart.Name(), now.Release.Chart.Name())
 	}
-	switch was, is := helm.IdentityOf(owner.Data), helm.IdentityOf(now.Data); {
-	case was.Namespace != is.Namespace:
-		return "targetNamespace"
-	case was.Name != is.Name:
-		return "releaseName"
-	case was.StorageNamespace != is.StorageNamespace:
-		return "storageNamespace"
-	case renamesChart(owner, now) && now.Spec().Text("upgrade", "chartNameChangeStrategy") != "InPlaceUpdate":
-		return "chart's name"
-	}
-	return ""
+	return helmrelease.Reinstall(owner.Data, now.Data, chartName(owner), chartName(now))
 }
 
-// renamesChart goes by Chart.yaml, as helm-controller does, or else by where the charts are published.
-func renamesChart(owner, now *render.Owner) bool {
-	for _, name := range []func(*render.Owner) string{renderedName, publishedName} {
-		if was, is := name(owner), name(now); was != "" && is != "" {
-			return was != is
-		}
-	}
-	return false
-}
-
-// renderedName gives the name in a chart's Chart.yaml, with which the names of its templates start.
-func renderedName(owner *render.Owner) string {
-	i := slices.IndexFunc(owner.Objects, func(o *render.Object) bool { return strings.Contains(o.Template, "/templates/") })
-	if i < 0 {
-		return ""
-	}
-	name, _, _ := strings.Cut(owner.Objects[i].Template, "/")
-	return name
-}
-
-func publishedName(owner *render.Owner) string {
-	chart, ref := owner.Spec().Map("chart", "spec"), owner.Spec().Map("chartRef")
+func chartName(owner *render.Owner) string {
+	var referent manifest.Object
 	for _, input := range owner.Inputs {
-		switch {
-		case input.Ref.Kind != ref.Text("kind") || input.Ref.Name != ref.Text("name"):
-		case input.Ref.Kind == "OCIRepository":
-			return path.Base(input.Data.Text("spec", "url"))
-		case input.Ref.Kind == "HelmChart":
-			chart = input.Data.Map("spec")
+		if ref := owner.Spec().Map("chartRef"); input.Ref.Kind == ref.Text("kind") && input.Ref.Name == ref.Text("name") {
+			referent = input.Data
 		}
 	}
-	if chart.Text("sourceRef", "kind") == "HelmRepository" {
-		return path.Base(chart.Text("chart"))
+	if name := helmrelease.PublishedName(owner.Data, referent); name != "" || owner.Release == nil {
+		return name
 	}
-	return ""
+	return owner.Release.Chart.Name()
 }
 
-// upgrades reports whether a change is sure to have Helm upgrade a release.
-func upgrades(owner, now *render.Owner) bool {
-	return isRelease(owner) && (!sameObjects(owner, now) ||
-		!reflect.DeepEqual(owner.Spec()["values"], now.Spec()["values"]) ||
-		owner.Spec().Text("chart", "spec", "version") != now.Spec().Text("chart", "spec", "version"))
+func upgrades(now *render.Owner) bool {
+	return now.Release != nil && now.Release.Action == render.Upgrade
 }
 
 // followHooks finds the hooks that hold data and that an install or an upgrade runs again.
 // Unless a hook says otherwise, Helm deletes the earlier one first, whatever its resource policy.
 func (c *comparison) followHooks(owner, now *render.Owner, action string) {
 	for _, hook := range now.Objects {
-		if !hook.Hook || !c.isDataKind(hook.Ref.ID().Group, hook.Ref.Kind) {
+		if !hook.Hook || !c.mayLoseData(hook) {
 			continue
 		}
 		events, policy := strings.ToLower(hook.Data.Annotation("helm.sh/hook")), hook.Data.Annotation("helm.sh/hook-delete-policy")
 		recreated := policy == "" || strings.Contains(policy, "before-hook-creation")
 		// One that goes as soon as it has run holds nothing.
-		if !strings.Contains(events, "-"+action) || !recreated || strings.Contains(policy, "hook-succeeded") {
+		if !strings.Contains(events, "-"+action) || !recreated || helmrelease.HookIsTransient(hook.Data) {
 			continue
 		}
 		if earlier := c.base.find(c.key(hook), owner); earlier != nil {
@@ -95,4 +65,48 @@ func (c *comparison) followHooks(owner, now *render.Owner, action string) {
 				because("it is a hook of %s, which Helm deletes and creates anew on each %s", now.ID(), action))
 		}
 	}
+}
+
+// followRemediation finds what goes when helm-controller uninstalls a release whose install or upgrade
+// fails. Helm then deletes what the failed release lists, so it is the head's marks that count.
+func (c *comparison) followRemediation(now *render.Owner) {
+	if now.Release == nil || !now.Release.UninstallsOnFailure {
+		return
+	}
+	var exposed []*render.Object
+	for _, object := range now.Objects {
+		if earlier := c.base.find(c.key(object), now); earlier != nil && fleet.Shield(object) == "" && !c.isDeleted(earlier) {
+			exposed = append(exposed, earlier)
+		}
+	}
+	atRisk := slices.IndexFunc(exposed, c.mayLoseData)
+	if atRisk < 0 {
+		return
+	}
+	action, remedy := "install", "remove install.remediation"
+	if upgrades(now) {
+		action, remedy = "upgrade", "set upgrade.remediation.strategy: rollback"
+	}
+	i := slices.IndexFunc(now.Objects, c.isRefusedObject)
+	if i < 0 {
+		c.findings = append(c.findings, c.about(now.Object, finding.Warning, UninstallRisk,
+			fmt.Sprintf("if this %s fails, as when a pod does not become ready, Flux uninstalls the release and deletes %s", action, c.key(exposed[atRisk]).id), remedy))
+		return
+	}
+	f := fate{remedy: remedy}.because("the server refuses %s, so the %s of %s fails, and Flux remediates by uninstalling it", now.Objects[i].Ref, action, now.ID())
+	for _, object := range exposed {
+		c.delete(object, f)
+	}
+}
+
+// isRefusedObject reports whether the server refuses an object of a release.
+func (c *comparison) isRefusedObject(object *render.Object) bool {
+	// The CRDs come before there is a release that could fail.
+	if object.InCRDsFolder {
+		return false
+	}
+	if earlier := c.base.find(c.key(object), object.Owner); earlier != nil && !object.Hook {
+		return len(c.updateProblems(earlier, object)) > 0
+	}
+	return c.revisions.Head.CreateProblems(c.head.Rendered, c.headCRDs.of(object.Owner.Target), object).Refused()
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/keelson/keelson/pkg/finding"
+	"github.com/keelson/keelson/pkg/fleet"
+	"github.com/keelson/keelson/pkg/generate/output"
 	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/render"
 	"github.com/keelson/keelson/pkg/validate"
@@ -20,7 +22,7 @@ func (c *comparison) introduced(ctx context.Context) {
 		return func(object *render.Object) bool {
 			k := c.key(object)
 			twin := other.find(k, object.Owner)
-			return twin == nil || twin.Digest != object.Digest || c.base.Kubernetes != c.head.Kubernetes ||
+			return twin == nil || twin.Digest != object.Digest || appliesClientSide(twin) != appliesClientSide(object) || c.base.Kubernetes != c.head.Kubernetes ||
 				c.baseCRDs.of(k.cluster).Key(k.id.Group, k.id.Kind) != c.headCRDs.of(k.cluster).Key(k.id.Group, k.id.Kind)
 		}
 	}
@@ -44,9 +46,13 @@ func (c *comparison) introduced(ctx context.Context) {
 	}
 	if len(found) > 0 && c.base.Rendered != nil {
 		for _, f := range c.revisions.Base.CheckSome(ctx, c.base.Rendered, differsIn(c.head)) {
-			// A changed object that has no schema is unchecked now, whatever it was before.
-			old[identify(f)] = f.Code != validate.NoSchema
+			// These say that the plan itself lacks something, whatever was so before.
+			old[identify(f)] = !slices.Contains([]finding.Code{validate.NoSchema, fleet.NothingRendered, output.OutOfDate}, f.Code)
 		}
 	}
 	c.findings = append(c.findings, slices.DeleteFunc(found, func(f finding.Finding) bool { return old[identify(f)] })...)
+}
+
+func appliesClientSide(object *render.Object) bool {
+	return object.Owner.Release != nil && object.Owner.Release.ClientSide
 }

@@ -1,116 +1,47 @@
 package plan
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
+	"github.com/keelson/keelson/internal/dataloss"
 	"github.com/keelson/keelson/pkg/generate"
 	"github.com/keelson/keelson/pkg/render"
 )
 
-// dataKinds lists, by API group, the kinds whose deletion deletes stored data,
-// or has an operator delete it.
-func dataKinds(group string) []string {
-	switch group {
-	case "":
-		return []string{"PersistentVolumeClaim", "PersistentVolume"}
-	case "snapshot.storage.k8s.io":
-		return []string{"VolumeSnapshot", "VolumeSnapshotContent"}
-	case "postgresql.cnpg.io":
-		return []string{"Cluster", "Database"}
-	case "acid.zalan.do":
-		return []string{"postgresql"}
-	case "postgres-operator.crunchydata.com":
-		return []string{"PostgresCluster"}
-	case "stackgres.io":
-		return []string{"SGCluster", "SGShardedCluster"}
-	case "pgv2.percona.com", "pxc.percona.com", "ps.percona.com", "psmdb.percona.com":
-		return []string{"PerconaPGCluster", "PerconaXtraDBCluster", "PerconaServerMySQL", "PerconaServerMongoDB"}
-	case "k8s.mariadb.com":
-		return []string{"MariaDB", "Database"}
-	case "mysql.oracle.com", "moco.cybozu.com":
-		return []string{"InnoDBCluster", "MySQLCluster"}
-	case "mongodbcommunity.mongodb.com", "mongodb.com":
-		return []string{"MongoDBCommunity", "MongoDB"}
-	case "redis.redis.opstreelabs.in", "databases.spotahome.com", "dragonflydb.io":
-		return []string{"Redis", "RedisCluster", "RedisReplication", "RedisFailover", "Dragonfly"}
-	case "elasticsearch.k8s.elastic.co", "opensearch.opster.io", "opensearch.org":
-		return []string{"Elasticsearch", "OpenSearchCluster"}
-	case "kafka.strimzi.io":
-		return []string{"Kafka", "KafkaNodePool", "KafkaTopic"}
-	case "jetstream.nats.io":
-		return []string{"Stream", "KeyValue", "ObjectStore"}
-	case "rabbitmq.com":
-		return []string{"RabbitmqCluster", "Queue", "Vhost"}
-	case "kubedb.com", "apps.kubeblocks.io":
-		return []string{"Cluster", "Postgres", "MySQL", "MariaDB", "MongoDB", "Redis", "Elasticsearch", "Kafka"}
-	case "clickhouse.altinity.com":
-		return []string{"ClickHouseInstallation"}
-	case "k8ssandra.io", "cassandra.datastax.com", "scylla.scylladb.com":
-		return []string{"K8ssandraCluster", "CassandraDatacenter", "ScyllaCluster"}
-	case "crdb.cockroachlabs.com", "pingcap.com":
-		return []string{"CrdbCluster", "TidbCluster"}
-	case "ceph.rook.io":
-		return []string{"CephCluster", "CephBlockPool", "CephFilesystem", "CephObjectStore"}
-	case "longhorn.io":
-		return []string{"Volume"}
-	case "minio.min.io":
-		return []string{"Tenant"}
-	case "objectbucket.io":
-		return []string{"ObjectBucketClaim"}
-	case "cdi.kubevirt.io", "kubevirt.io":
-		return []string{"DataVolume", "VirtualMachine"}
-	case "cluster.x-k8s.io":
-		return []string{"Cluster"}
-	}
-	return cloudDataKinds(group)
-}
-
-func (c *comparison) isDataKind(group, kind string) bool {
-	return slices.Contains(dataKinds(group), kind) || slices.ContainsFunc(c.opts.DataKinds, func(name string) bool {
-		plural, singular := meta.UnsafeGuessKindToResource(schema.GroupVersionKind{Kind: kind})
-		given, givenGroup, _ := strings.Cut(strings.ToLower(name), ".")
-		return (given == singular.Resource || given == plural.Resource) && (givenGroup == "" || givenGroup == group)
-	})
-}
-
-var dataKindForm = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9]*(\.[-A-Za-z0-9]+)*$`)
-
-// checkDataKinds refuses a name that can match no kind, since it would silently protect nothing.
-func checkDataKinds(names []string) error {
-	for _, name := range names {
-		if !dataKindForm.MatchString(name) {
-			return fmt.Errorf("%q does not name a kind: write each by itself as Kind or Kind.group, such as Cluster.postgresql.cnpg.io", name)
-		}
-	}
-	return nil
+func forLoss(object *render.Object) dataloss.Object {
+	return dataloss.Object{Object: object.Data, Unknown: object.IsUnknown}
 }
 
 // hashSuffix ends the name of a generated ConfigMap or Secret, which no policy preserves.
 var hashSuffix = regexp.MustCompile(`-[bcdfghkmt24-9]{10}$`)
 
-// losesData reports whether stored data goes when an object is deleted.
-func (c *comparison) losesData(object *render.Object) bool {
-	return c.isDataKind(object.Ref.ID().Group, object.Ref.Kind) && !staysInCloud(object)
+// ownData says what is stored in an object itself, and not in others that its deletion takes along.
+func (c *comparison) ownData(object *render.Object) dataloss.Loss {
+	if isNamespace(object) || isCRD(object) || dataloss.MakesClaims(object.Data) {
+		return dataloss.Loss{}
+	}
+	if why := whyNotLive(object); why != "" && dataloss.Retains(forLoss(object)) {
+		return dataloss.Loss{Certainty: dataloss.Possible, What: "its data, if its policy was never applied (" + why + ")"}
+	}
+	return c.rules.OnDelete(forLoss(object))
 }
 
-// holdsData says why deleting an object is a loss, or is empty.
-func (c *comparison) holdsData(object *render.Object) string {
+func (c *comparison) holdsData(object *render.Object) bool {
+	return c.ownData(object).Certainty != dataloss.None
+}
+
+// isPreserved reports whether a project's policy is to keep an object.
+func (c *comparison) isPreserved(object *render.Object) bool {
 	id := object.Ref.ID()
-	switch {
-	case c.losesData(object):
-		return "with its data"
-	case id.Group == "" && hashSuffix.MatchString(id.Name), isNamespace(object):
-		return ""
-	case slices.Contains(c.preserved(object.Owner), id.Kind):
-		return "although its kind is to be preserved"
-	}
-	return ""
+	generated := id.Group == "" && hashSuffix.MatchString(id.Name)
+	return !generated && !isNamespace(object) && slices.Contains(c.preserved(object.Owner), id.Kind)
+}
+
+// mayLoseData reports whether anything could be lost with an object, in it or in what it takes along.
+func (c *comparison) mayLoseData(object *render.Object) bool {
+	return c.holdsData(object) || c.isPreserved(object) || c.rules.OnDelete(forLoss(object)).Certainty != dataloss.None ||
+		c.base.owners[c.key(object)] != nil
 }
 
 // preserved gives the kinds that the policy of the nearest generated Kustomization covers:

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/keelson/keelson/internal/dataloss"
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/generate"
 	"github.com/keelson/keelson/pkg/manifest"
@@ -25,11 +26,11 @@ func (c *comparison) about(object *render.Object, severity finding.Severity, cod
 	return finding.Finding{Severity: severity, Code: code, Message: message, Hint: hint, Position: object.Locate(nameField).Position, Object: ref}
 }
 
-// loss is an error, unless Git cannot show that it happens. It is then unchecked, and a warning.
+// loss is an error until it is accepted, also if Git cannot show that it happens.
 func (c *comparison) loss(object *render.Object, f fate, message string) finding.Finding {
 	found := c.about(object, finding.Error, DataLoss, message, "")
 	if f.unsure {
-		found.Severity, found.Code, found.Unchecked = finding.Warning, PossibleLoss, 1
+		found.Code = PossibleLoss
 	}
 	found.Hint = strings.TrimPrefix(f.remedy+"; or, if the loss is meant, pass --accept-loss "+shellWord(found.Object.String()), "; or, ")
 	return found
@@ -44,34 +45,42 @@ func (f fate) deletedAs(verb string) string {
 }
 
 // losses reports what a deletion destroys.
-func (c *comparison) losses(object *render.Object, f *fate) []finding.Finding {
-	id := c.key(object).id
-	cascade := func(message string) []finding.Finding {
-		if f.unsure {
-			return nil
-		}
-		return []finding.Finding{c.about(object, finding.Warning, Cascade, message, f.remedy)}
-	}
-	switch why := c.holdsData(object); {
-	case why != "":
-		return []finding.Finding{c.loss(object, *f, fmt.Sprintf("%s %s %s: %s", id, f.deletedAs("is"), why, f.cause))}
-	case len(claimTemplates(object)) > 0:
-		return c.claimsFate(object, *f)
+func (c *comparison) losses(object *render.Object, f fate) []finding.Finding {
+	id, own := c.key(object).id, c.ownData(object)
+	switch {
+	case own.Certainty != dataloss.None:
+		message := fmt.Sprintf("%s %s with %s: %s", id, f.deletedAs("is"), own.What, f.cause)
+		f.unsure = f.unsure || own.Certainty == dataloss.Possible
+		return []finding.Finding{c.loss(object, f, message)}
+	case c.isPreserved(object):
+		return []finding.Finding{c.loss(object, f, fmt.Sprintf("%s %s although its kind is to be preserved: %s", id, f.deletedAs("is"), f.cause))}
+	case dataloss.MakesClaims(object.Data):
+		return c.claimsFate(object, f)
 	case isNamespace(object):
-		return cascade("deleting " + id.String() + " also deletes all in it that Git does not show, such as claims that operators made: " + f.cause)
+		return []finding.Finding{c.cascade(object, f, "all in it that Git does not show, such as claims that operators made")}
 	case isCRD(object):
-		group, kind := definedKind(object)
-		message := "deleting " + id.String() + " also deletes every " + kind + " that Git does not show: " + f.cause
-		if c.isDataKind(group, kind) {
-			return []finding.Finding{c.loss(object, *f, message)}
-		}
-		return cascade(message)
+		_, kind := definedKind(object)
+		return []finding.Finding{c.cascade(object, f, "every "+kind+" that Git does not show")}
+	case dataloss.Retains(forLoss(object)) && !f.unsure:
+		return []finding.Finding{c.about(object, finding.Warning, LeftBehind, id.String()+" is deleted, and its data stays where it is stored: "+f.cause, "")}
 	}
 	return nil
 }
 
+// cascade reports a Namespace or a CRD, which takes others along.
+func (c *comparison) cascade(object *render.Object, f fate, along string) finding.Finding {
+	found := c.loss(object, f, fmt.Sprintf("%s %s with %s: %s", c.key(object).id, f.deletedAs("is"), along, f.cause))
+	if !f.unsure && c.rules.OnDelete(forLoss(object)).Certainty == dataloss.Possible {
+		found.Code = Cascade
+	}
+	return found
+}
+
 // unseenLoss reports an owner that deletes objects that could not be rendered.
 func (c *comparison) unseenLoss(owner *render.Owner, cause string) {
+	if c.unseen[owner] {
+		return
+	}
 	c.unseen[owner] = true
 	f := fate{unsure: true, remedy: whyNotRendered(owner)}
 	message := "this may destroy data, because it deletes objects that could not be rendered: " + cause
@@ -95,7 +104,7 @@ func (c *comparison) leftBehind(object *render.Object, f *fate) finding.Finding 
 		along = " with all in it, marked or not"
 	case isCRD(object):
 		along = " with every object of its kind, marked or not"
-	case c.losesData(object):
+	case c.holdsData(object):
 		along = " with its data"
 	}
 	return c.about(object, finding.Warning, LeftBehind, fmt.Sprintf("%s leaves Git but stays in the cluster: %s", id, f.cause), "to delete it"+along+": "+command)

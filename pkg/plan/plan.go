@@ -10,6 +10,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/keelson/keelson/internal/dataloss"
 	"github.com/keelson/keelson/internal/parallel"
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/fleet"
@@ -26,7 +27,15 @@ const (
 	LeftBehind     finding.Code = "left-behind"
 	Cascade        finding.Code = "cascade"
 	UnknownChanges finding.Code = "unknown-changes"
+	StillNeeded    finding.Code = "still-needed"
+	NotDeployed    finding.Code = "not-deployed"
+	UninstallRisk  finding.Code = "uninstall-on-failure"
 )
+
+// isLoss reports whether findings of a code block until they are accepted, and cannot be silenced.
+func isLoss(code finding.Code) bool {
+	return code == DataLoss || code == PossibleLoss || code == Cascade || code == StillNeeded
+}
 
 // Options adjust what counts as a loss.
 type Options struct {
@@ -34,7 +43,7 @@ type Options struct {
 	Accept []string
 	// DataKinds are further kinds that hold data, as Kind or Kind.group. Case does not count, and a plural will do.
 	DataKinds []string
-	// Silence takes findings out.
+	// Silence takes findings out, but for losses.
 	Silence []finding.Silence
 	// Progress, if set, is called as each cluster is finished.
 	Progress func(done, total int, cluster string)
@@ -60,7 +69,7 @@ type Summary struct {
 
 // Make compares two revisions. It fails only if an option is malformed, or ctx ends.
 func Make(ctx context.Context, revisions *fleet.Revisions, opts Options) (*Plan, error) {
-	if err := checkDataKinds(opts.DataKinds); err != nil {
+	if err := (dataloss.Rules{Kinds: opts.DataKinds}).Check(); err != nil {
 		return nil, err
 	}
 	pairs := slices.DeleteFunc(slices.Clone(revisions.Pairs), func(p fleet.Pair) bool { return p.Untouched })
@@ -92,7 +101,8 @@ func Make(ctx context.Context, revisions *fleet.Revisions, opts Options) (*Plan,
 	}
 	summary := tally.Summary()
 	summary.Clusters = len(revisions.Pairs)
-	report := finding.NewReport(accept(findings, opts.Accept, revisions), summary).Without(opts.Silence)
+	silence := slices.DeleteFunc(slices.Clone(opts.Silence), func(rule finding.Silence) bool { return isLoss(rule.Code) || rule.Code == AcceptedLoss })
+	report := finding.NewReport(accept(findings, opts.Accept, revisions), summary).Without(silence)
 	plan := &Plan{Findings: worstFirst(report.Findings), Changes: changes.sorted(), Summary: Summary{
 		Summary: report.Summary, Changes: map[Action]int{}, Untouched: len(revisions.Pairs) - len(pairs),
 	}}
@@ -124,14 +134,16 @@ func worstFirst(findings []finding.Finding) []finding.Finding {
 		switch {
 		case f.Code == DataLoss:
 			return 0
-		case f.Code == ImmutableField:
+		case f.Code == PossibleLoss, f.Code == Cascade:
 			return 1
-		case f.Severity == finding.Error:
+		case f.Code == ImmutableField:
 			return 2
-		case f.Code == PossibleLoss, f.Code == Cascade, f.Code == AcceptedLoss:
+		case f.Severity == finding.Error:
 			return 3
+		case f.Code == AcceptedLoss:
+			return 4
 		}
-		return 4
+		return 5
 	}
 	slices.SortStableFunc(findings, func(a, b finding.Finding) int { return rank(a) - rank(b) })
 	return findings

@@ -25,7 +25,7 @@ func makePlan(t *testing.T, base, head map[string]string) *plan.Plan {
 	return p
 }
 
-// Each scenario must have exactly the errors and possible losses that it lists, and at least the changes and other warnings.
+// Each scenario must have exactly the errors that it lists, and at least the changes and other warnings.
 func TestScenarios(t *testing.T) {
 	for name, file := range scenario.Files(t, "testdata/scenarios") {
 		t.Run(name, func(t *testing.T) {
@@ -37,20 +37,23 @@ func TestScenarios(t *testing.T) {
 			}
 			for _, f := range p.Findings {
 				said = append(said, fmt.Sprint(f.Code, " ", f.Object))
+				if f.Severity == finding.Error {
+					said = append(said, fmt.Sprint("blocks ", f.Object))
+				}
 				switch {
-				case f.Severity != finding.Error && f.Code != plan.PossibleLoss:
-					if f.Code == plan.DataLoss || f.Code == plan.ImmutableField {
+				case f.Severity != finding.Error:
+					if slices.Contains([]finding.Code{plan.DataLoss, plan.PossibleLoss, plan.Cascade, plan.StillNeeded, plan.ImmutableField}, f.Code) {
 						t.Errorf("does not block: %+v", f)
 					}
 				case !slices.Contains(s.Expect[string(f.Code)], f.Object.String()):
-					t.Errorf("a false alarm: %+v", f)
+					t.Errorf("a false alarm: %s %s: %s", f.Code, f.Object, f.Message)
 				case f.Line == 0 || f.Code == plan.DataLoss && f.Hint == "":
 					t.Errorf("no line or no hint: %+v", f)
 				}
 			}
 			for word, objects := range s.Expect {
 				for _, object := range objects {
-					if word != "live" && !slices.Contains(said, word+" "+object) {
+					if !scenario.IsForLab(word) && !slices.Contains(said, word+" "+object) {
 						t.Errorf("no %s %s among %q", word, object, said)
 					}
 				}

@@ -6,7 +6,6 @@ import (
 
 	"sigs.k8s.io/kustomize/api/konfig"
 
-	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/fleet"
 	"github.com/keelson/keelson/pkg/generate/output"
 	"github.com/keelson/keelson/pkg/manifest"
@@ -15,10 +14,13 @@ import (
 	"github.com/keelson/keelson/pkg/source"
 )
 
-// standIn gives the other revision's side of a project's cluster, if that revision
-// has the cluster's folder and cannot be read. Such a cluster is unknown, and neither new nor gone.
+// standIn gives the other revision's side of a cluster, if that revision has the
+// cluster's files and cannot be read. Such a cluster is unknown, and neither new nor gone.
 func standIn(cluster *fleet.Cluster, other *fleet.Fleet) *fleet.Cluster {
-	if cluster.Definition == nil || other.Generator == nil || !project.Failed(other.Findings) ||
+	if cluster.Definition == nil {
+		return withUnreadableRoot(cluster, other.Tree)
+	}
+	if other.Generator == nil || !project.Failed(other.Findings) ||
 		other.Tree.Kind(path.Dir(cluster.Definition.File)) == source.Missing {
 		return nil
 	}
@@ -36,6 +38,15 @@ func standIn(cluster *fleet.Cluster, other *fleet.Fleet) *fleet.Cluster {
 		return fleet.Start{Root: root}
 	}
 	return &unread
+}
+
+// withUnreadableRoot gives a cluster in a tree where the file that declares its root does not parse, or else nil.
+func withUnreadableRoot(cluster *fleet.Cluster, tree *source.Tree) *fleet.Cluster {
+	file := cluster.Start().Sync.Locate(nameField).Position.File
+	if _, err := tree.Documents(file); err == nil || tree.Kind(file) != source.File {
+		return nil
+	}
+	return adjusted(cluster, func(root *render.Root) { root.Tree = tree })
 }
 
 // outputFolder gives the folder that a project's cluster is bootstrapped at.
@@ -62,17 +73,12 @@ func bootstrapOf(revisions *fleet.Revisions, pair fleet.Pair) *bootstrap {
 
 // abandoned says why Flux would prune all that is generated for the cluster, or is empty.
 func (b *bootstrap) abandoned() string {
-	if b == nil || b.head.Kind(b.dir) != source.Folder {
-		return "" // without its folder, Flux fails and prunes nothing
+	// Without its folder, Flux fails and prunes nothing.
+	if b == nil || !b.moved || b.head.Kind(b.dir) != source.Folder {
+		return ""
 	}
-	dropped := func(file string) bool {
-		return output.Reaches(b.base, b.dir, file) && !output.Reaches(b.head, b.dir, file)
-	}
-	sync, generated := path.Join(b.dir, "flux-system", "gotk-sync.yaml"), path.Join(b.dir, output.FileName)
-	switch {
-	case dropped(sync):
-		return "Flux no longer applies " + sync + ", so it prunes itself"
-	case dropped(generated) && (b.moved || b.head.Kind(generated) == source.File): // one that is only missing is out of date
+	generated := path.Join(b.dir, output.FileName)
+	if output.Reaches(b.base, b.dir, generated) && !output.Reaches(b.head, b.dir, generated) {
 		return "Flux no longer applies " + generated
 	}
 	return ""
@@ -96,13 +102,10 @@ func (b *bootstrap) changed() bool {
 	return b != nil && !maps.Equal(digests(b.base), digests(b.head))
 }
 
-// describeBootstrap says that a change to how Flux is bootstrapped is not followed.
-func (c *comparison) describeBootstrap(b *bootstrap) {
-	const reason = "flux-system/ or the kustomization file in the cluster's output folder changes, and the plan of a project does not read those"
-	root := c.base.all[0].Object
-	c.add(Change{Action: Unknown, Reason: reason}, root)
-	c.findings = append(c.findings, finding.Finding{
-		Severity: finding.Warning, Code: UnknownChanges, Unchecked: 1, Position: manifest.Position{File: b.dir},
-		Message: reason, Hint: "plan the folder as it is committed, with --path " + shellWord(b.dir),
-	})
+// asCommitted has a cluster built from its output folder, as Flux builds it, if a tree has that output.
+func (b *bootstrap) asCommitted(cluster *fleet.Cluster, tree *source.Tree) *fleet.Cluster {
+	if b.moved || tree.Kind(path.Join(b.dir, output.FileName)) != source.File {
+		return cluster
+	}
+	return adjusted(cluster, func(root *render.Root) { root.Given = nil })
 }

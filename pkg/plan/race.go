@@ -94,8 +94,7 @@ func (c *comparison) isExposed(object *render.Object) bool {
 	if s := c.ownShield(object); c.isDeleted(object) || s.reason != "" && s.doubt == "" {
 		return false
 	}
-	return c.holdsData(object) != "" || isNamespace(object) || isCRD(object) ||
-		mayDeleteClaims(object, "whenDeleted") || c.base.owners[c.key(object)] != nil
+	return c.mayLoseData(object)
 }
 
 // isRefused reports whether the server would refuse one of an owner's objects. Flux then prunes nothing.

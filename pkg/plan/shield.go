@@ -3,6 +3,7 @@ package plan
 import (
 	"strings"
 
+	"github.com/keelson/keelson/internal/dataloss"
 	"github.com/keelson/keelson/pkg/fleet"
 	"github.com/keelson/keelson/pkg/render"
 )
@@ -61,17 +62,15 @@ func (c *comparison) pruneShield(object *render.Object, now *render.Owner) shiel
 // finalShield says why deleting an owner deletes nothing, or is empty.
 func finalShield(owner *render.Owner) string {
 	name := owner.ID().String()
-	switch policy := owner.Spec().Text("deletionPolicy"); {
+	switch {
+	case dataloss.Cascades(forLoss(owner.Object)):
+		return ""
 	case isSuspended(owner):
 		return name + " is suspended when it is deleted"
-	case !owner.IsKustomization():
-		return ""
-	case policy == "Orphan":
+	case owner.Spec().Text("deletionPolicy") == "Orphan":
 		return name + " has deletionPolicy: Orphan"
-	case (policy == "" || policy == "MirrorPrune") && !mayPrune(owner):
-		return name + " does not prune"
 	}
-	return ""
+	return name + " does not prune"
 }
 
 // mayPrune takes a value that is not in Git for true: like a mark, it protects only if Git shows it.

@@ -1,70 +1,15 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/render"
 )
-
-// describeUnknown says of each owner that a revision could not render that its changes are unknown.
-func (c *comparison) describeUnknown() {
-	quiet := 0
-	for _, now := range c.head.all {
-		earlier := c.base.owners[ownerKey(now)]
-		switch {
-		case c.lingers(now), c.unseen[earlier], now.State == render.Whole && (earlier == nil || earlier.State == render.Whole):
-		case earlier != nil && earlier.State == render.Incomplete && now.State == render.Incomplete && sameInputs(earlier, now):
-			quiet++
-		case now.State != render.Whole:
-			c.unknown(now, "it is not rendered in full at the head")
-		default:
-			c.unknown(earlier, "it is not rendered in full at the base")
-		}
-	}
-	for _, owner := range c.base.all {
-		if c.unseen[owner] {
-			c.add(Change{Action: Unknown, Reason: "the objects that it deletes could not be rendered"}, owner.Object)
-		}
-	}
-	if quiet > 0 {
-		c.findings = append(c.findings, finding.Finding{
-			Severity: finding.Info, Code: UnknownChanges, Unchecked: quiet,
-			Message: "some owners are not rendered at either revision, so their changes are unknown; they are declared as before",
-			Hint:    "keelson check lists them",
-		})
-	}
-}
-
-func (c *comparison) unknown(owner *render.Owner, reason string) {
-	c.add(Change{Action: Unknown, Reason: "what it applies is unknown: " + reason}, owner.Object)
-	f := c.about(owner.Object, finding.Warning, UnknownChanges, "the changes to what "+owner.ID().String()+" applies are unknown: "+reason, whyNotRendered(owner))
-	f.Unchecked = 1
-	c.findings = append(c.findings, f)
-}
-
-// whyNotRendered gives the owner's worst finding as a hint.
-func whyNotRendered(owner *render.Owner) string {
-	if len(owner.Findings) == 0 {
-		return ""
-	}
-	f := finding.Merge(owner.Findings)[0]
-	if f.Severity == finding.Error {
-		return fmt.Sprintf("repair %s: %s", f.Position, f.Message)
-	}
-	return cmp.Or(f.Hint, f.Message)
-}
-
-// sameInputs reports whether nothing differs that the unrendered part of an owner could depend on.
-func sameInputs(a, b *render.Owner) bool {
-	return a.Digest == b.Digest && a.Built == b.Built && sameLacks(a, b) && sameObjects(a, b) &&
-		slices.EqualFunc(a.Inputs, b.Inputs, func(x, y *render.Content) bool { return x.Digest == y.Digest })
-}
 
 func sameObjects(a, b *render.Owner) bool {
 	return slices.EqualFunc(a.Objects, b.Objects, func(x, y *render.Object) bool { return x.Digest == y.Digest })
@@ -79,16 +24,27 @@ func hasUnknownName(object *render.Object) bool {
 	return len(object.Unknown) > 0 && (object.IsUnknown(nameField) || object.IsUnknown(manifest.Keys("metadata", "namespace")))
 }
 
+// variableName finds the variables that are left in a value.
+var variableName = regexp.MustCompile(`\$\{[#!]?(\w+)`)
+
 // hiddenChange reports whether an object that renders alike may still change, because
 // a value that Git does not show shapes it, and the place that the value comes from changes.
 func hiddenChange(earlier, object *render.Object) bool {
-	// In a Kustomization's object, an unknown field without a variable is encrypted, and the digest covers it.
-	fromOutside := func(field manifest.Path) bool {
-		value, _ := field.In(object.Data)
-		text, _ := value.(string)
-		return !object.Owner.IsKustomization() || strings.Contains(text, "${")
+	if len(object.Unknown) == 0 {
+		return false
 	}
-	return slices.ContainsFunc(object.Unknown, fromOutside) && hiddenInputsChange(earlier.Owner, object.Owner)
+	if !object.Owner.IsKustomization() {
+		return hiddenInputsChange(earlier.Owner, object.Owner, nil)
+	}
+	// An unknown field without a variable is encrypted, and the digest covers it.
+	var names []string
+	for _, field := range object.Unknown {
+		value, _ := field.In(object.Data)
+		for _, m := range variableName.FindAllStringSubmatch(fmt.Sprint(field, value), -1) {
+			names = append(names, m[1])
+		}
+	}
+	return len(names) > 0 && hiddenInputsChange(earlier.Owner, object.Owner, names)
 }
 
 // mayChangeUnseen reports whether a field may change by a value that Git does not show.
@@ -98,13 +54,14 @@ func mayChangeUnseen(earlier, object *render.Object, field manifest.Path) bool {
 	return (earlier.IsUnknown(field) || object.IsUnknown(field)) && (!reflect.DeepEqual(was, is) || hiddenChange(earlier, object))
 }
 
-func hiddenInputsChange(owner, now *render.Owner) bool {
+// hiddenInputsChange looks at the named variables, or with none at all values.
+func hiddenInputsChange(owner, now *render.Owner, names []string) bool {
 	for _, field := range [][]string{{"postBuild", "substituteFrom"}, {"valuesFrom"}} {
 		if !reflect.DeepEqual(owner.Spec().Get(field...), now.Spec().Get(field...)) {
 			return true
 		}
 	}
-	if slices.ContainsFunc(now.Inputs, func(input *render.Content) bool { return len(input.Unknown) > 0 && !reads(owner, input) }) {
+	if slices.ContainsFunc(now.Inputs, func(input *render.Content) bool { return len(input.Unknown) > 0 && !readsSame(owner, input, names) }) {
 		return true
 	}
 	// The owner may itself be encrypted, or hand on a value from above.
@@ -113,6 +70,20 @@ func hiddenInputsChange(owner, now *render.Owner) bool {
 		return value == render.Masked
 	})
 	return encrypted && owner.Digest != now.Digest || owner.Parent() != nil && now.Parent() != nil && hiddenChange(owner.Object, now.Object)
+}
+
+// readsSame is like [reads], but of an encrypted input it compares only the named variables, if there are any.
+// SOPS keeps the ciphertext of the values that an edit leaves alone.
+func readsSame(owner *render.Owner, input *render.Content, names []string) bool {
+	i := slices.IndexFunc(owner.Inputs, func(own *render.Content) bool { return own.Ref == input.Ref })
+	if names == nil || i < 0 || input.Sealed == nil {
+		return reads(owner, input)
+	}
+	return !slices.ContainsFunc(names, func(name string) bool {
+		return slices.ContainsFunc([]string{"data", "stringData"}, func(section string) bool {
+			return !reflect.DeepEqual(owner.Inputs[i].Sealed.Get(section, name), input.Sealed.Get(section, name))
+		})
+	})
 }
 
 // describeHidden reports an object of which [hiddenChange] holds.

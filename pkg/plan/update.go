@@ -13,6 +13,9 @@ import (
 // describeUpdate reports an object that both revisions have, and says whether it changes.
 func (c *comparison) describeUpdate(earlier, object *render.Object) bool {
 	if earlier.Digest == object.Digest && ownerKey(earlier.Owner) == ownerKey(object.Owner) {
+		if fleet.Overwrites(object.Owner) && inRelease(object) {
+			c.refusals(earlier, object)
+		}
 		hidden := hiddenChange(earlier, object)
 		if hidden {
 			c.describeHidden(object)
@@ -29,16 +32,13 @@ func (c *comparison) describeUpdate(earlier, object *render.Object) bool {
 	switch {
 	case object.Hook:
 		change.Reason = "it is a hook, which Helm creates anew"
-	case object.InCRDsFolder && object.Owner.Spec().Text("upgrade", "crds") != "CreateReplace":
+	case object.InCRDsFolder && fleet.KeepsLive(object):
 		change.Reason = "it is not applied over the live one unless the HelmRelease has upgrade.crds: CreateReplace"
-	case fleet.Yields(object) && !object.InCRDsFolder:
+		c.staleCRD(object)
+	case fleet.KeepsLive(object):
 		change.Reason, change.Restarts = "Flux leaves it as it is if it exists already", false
 	default:
-		for _, p := range c.updateProblems(earlier, object) {
-			if p.Code == validate.ImmutableField || p.Code == validate.InvalidUpdate {
-				c.findings = append(c.findings, fleet.Report(object, p))
-			}
-		}
+		c.refusals(earlier, object)
 		c.scaleDownLoss(earlier, object)
 		c.doubtUpdate(earlier, object)
 	}
@@ -47,6 +47,21 @@ func (c *comparison) describeUpdate(earlier, object *render.Object) bool {
 	}
 	c.add(change, object)
 	return true
+}
+
+// refusals reports why the server refuses an update. What it would refuse of a new object too is for check to say.
+func (c *comparison) refusals(earlier, object *render.Object) {
+	for _, p := range c.updateProblems(earlier, object) {
+		if p.Code != validate.ImmutableField && p.Code != validate.InvalidUpdate {
+			continue
+		}
+		f := fleet.Report(object, p)
+		if fleet.Overwrites(object.Owner) {
+			f.Message += "; upgrade.force sends the object whole, without what the cluster filled in"
+			f.Hint = "remove upgrade.force, and keep the old value"
+		}
+		c.findings = append(c.findings, f)
+	}
 }
 
 func (c *comparison) updateProblems(earlier, object *render.Object) validate.Problems {

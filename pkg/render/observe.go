@@ -1,9 +1,11 @@
 package render
 
+import "slices"
+
 // Flux returns the version of Flux that the cluster runs.
 func (v *View) Flux() FluxVersion { return v.settings().version }
 
-// Gate reports whether a feature gate of the cluster's controllers is turned on.
+// Gate reports whether a feature gate of the cluster's controllers is turned on, or a flag such as --helm-chart-max-size is given.
 func (v *View) Gate(name string) bool { return v.settings().gates[name] }
 
 // TracksChartDigests reports whether helm-controller puts an artifact's digest into its chart's version.
@@ -23,3 +25,16 @@ func (v *View) Observe(owner *Owner, group, kind string, read func([]*Object) st
 
 // Inputs returns the objects that the owner has read so far.
 func (v *View) Inputs() []*Content { return v.read }
+
+// Applied returns the objects of one kind that Kustomizations apply to the cluster that an owner applies to.
+func (v *View) Applied(owner *Owner, group, kind string) []*Object {
+	in := func(c *Cluster) []*Object {
+		return slices.DeleteFunc(slices.Clone(c.List(owner.Target, group, kind)), func(o *Object) bool { return !o.Owner.IsKustomization() })
+	}
+	objects := in(v.pass.earlier)
+	if found := in(v.pass.now); len(found) >= len(objects) {
+		objects = found
+	}
+	v.holds = append(v.holds, func(c *Cluster) bool { return slices.EqualFunc(objects, in(c), sameButMetadata) })
+	return objects
+}

@@ -51,6 +51,8 @@ type behaviour struct {
 
 var (
 	controllerImage = regexp.MustCompile(`kustomize-controller:v1\.(\d+)(?:\.(\d+))?`)
+	controller      = regexp.MustCompile(`(kustomize|helm|source)-controller`)
+	sizeFlag        = regexp.MustCompile(`--helm-\w+-max-size`)
 	featureGate     = regexp.MustCompile(`(\w+)=((?i)true|false)\b`)
 )
 
@@ -72,7 +74,7 @@ func installationOf(root Root, c *Cluster) installation {
 				found.version, _ = ParseFluxVersion("2." + m[1])
 				found.patch, _ = strconv.Atoi(cmp.Or(m[2], "-1"))
 			}
-			if strings.Contains(image, "kustomize-controller") || strings.Contains(image, "helm-controller") {
+			if controller.MatchString(image) {
 				found.arguments = append(found.arguments, container.Texts("args")...)
 			}
 		}
@@ -95,6 +97,9 @@ func (r *Renderer) settingsOf(root Root, c *Cluster) settings {
 	s.gates = map[string]bool{"StrictPostBuildSubstitutions": s.version >= 9}
 	for _, m := range featureGate.FindAllStringSubmatch(strings.Join(found.arguments, " "), -1) {
 		s.gates[m[1]] = strings.EqualFold(m[2], "true")
+	}
+	for _, flag := range sizeFlag.FindAllString(strings.Join(found.arguments, " "), -1) {
+		s.gates[flag] = true
 	}
 	if found.version != s.version {
 		found.patch = -1

@@ -19,13 +19,13 @@ import (
 	"github.com/keelson/keelson/pkg/plan"
 )
 
-// TestPlanPredictsLoss deploys a scenario's base, then its head, and sees whether
-// the object named by "live: OBJECT[=NAME IN THE PLAN]" is lost exactly if the plan says so.
-// Scenarios whose outcome is a race have no such line.
-func TestPlanPredictsLoss(t *testing.T) {
+// TestPlanPredicts deploys a scenario's base, then its head. The object named by
+// "live: OBJECT[=NAME IN THE PLAN]" must be lost exactly if the plan says so, and the owner
+// named by "outcome:" must fail exactly if the plan has an error. A race has neither line.
+func TestPlanPredicts(t *testing.T) {
 	t.Parallel()
 	for name, file := range scenario.Files(t, "../../pkg/plan/testdata/scenarios") {
-		if scenario.Read(t, file, "trial").Expect["live"] == nil {
+		if expect := scenario.Read(t, file, "trial").Expect; expect["live"] == nil && expect["outcome"] == nil {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
@@ -33,17 +33,7 @@ func TestPlanPredictsLoss(t *testing.T) {
 			lab := testenv.SharedLab(t)
 			namespace := lab.Namespace(t)
 			s := scenario.Read(t, file, namespace)
-			live, planned, _ := strings.Cut(s.Expect["live"][0], "=")
-			lost := slices.ContainsFunc(planScenario(t, s).Findings, func(f finding.Finding) bool {
-				return (f.Code == plan.DataLoss || f.Code == plan.PossibleLoss) && f.Object.String() == cmp.Or(planned, live)
-			})
-
-			parts := strings.Split(live, "/")
-			apiVersions := map[string]string{"Store": namespace + ".example.com/v1", "CustomResourceDefinition": "apiextensions.k8s.io/v1"}
-			ref := manifest.Ref{APIVersion: cmp.Or(apiVersions[parts[0]], "v1"), Kind: parts[0], Name: parts[len(parts)-1]}
-			if len(parts) == 3 {
-				ref.Namespace = parts[1]
-			}
+			p := planScenario(t, s)
 			for _, files := range []map[string]string{s.First, s.Base} {
 				if files != nil {
 					lab.Publish(t, namespace, namespace, files)
@@ -51,24 +41,67 @@ func TestPlanPredictsLoss(t *testing.T) {
 					settleScenario(t, lab, namespace, files)
 				}
 			}
-			uid := lab.Wait(t, ref, func(o manifest.Object) bool { return o != nil }).Text("metadata", "uid")
-			gone := func(o manifest.Object) bool {
-				return o.Text("metadata", "uid") != uid || o.Text("metadata", "deletionTimestamp") != ""
+			for _, claim := range s.Expect["bound"] {
+				lab.Wait(t, scenarioRef(claim, namespace), func(o manifest.Object) bool { return o.Text("status", "phase") == "Bound" })
+			}
+			var checks []func()
+			for _, live := range s.Expect["live"] {
+				checks = append(checks, watchLoss(t, lab, namespace, live, p))
+			}
+			for _, owner := range s.Expect["outcome"] {
+				checks = append(checks, func() {
+					settleScenario(t, lab, namespace, nil)
+					if ready := testenv.Ready(lab.Get(t, scenarioRef(owner, namespace))); (ready.Text("status") == "True") != (p.Summary.Errors == 0) {
+						t.Errorf("%s is %v, and the plan found %+v", owner, ready, p.Findings)
+					}
+				})
 			}
 
 			lab.Publish(t, namespace, namespace, s.Head)
 			if chart := chartOf(s.Head); chart["Chart.yaml"] != chartOf(s.Base)["Chart.yaml"] {
 				lab.PublishChart(t, namespace, namespace+"-db", chart)
 			}
-			if lost {
-				lab.Wait(t, ref, gone)
-				return
-			}
-			settleScenario(t, lab, namespace, nil)
-			if gone(lab.Get(t, ref)) {
-				t.Errorf("%s is lost, and the plan did not say so", live)
+			for _, check := range checks {
+				check()
 			}
 		})
+	}
+}
+
+func scenarioRef(object, namespace string) manifest.Ref {
+	parts := strings.Split(object, "/")
+	apiVersions := map[string]string{
+		"Store": namespace + ".example.com/v1", "CustomResourceDefinition": "apiextensions.k8s.io/v1",
+		"HelmRelease": testenv.HelmRelease("", "").APIVersion, "Kustomization": testenv.Kustomization("", "").APIVersion,
+	}
+	ref := manifest.Ref{APIVersion: cmp.Or(apiVersions[parts[0]], "v1"), Kind: parts[0], Name: parts[len(parts)-1]}
+	if len(parts) == 3 {
+		ref.Namespace = parts[1]
+	}
+	return ref
+}
+
+// watchLoss notes a live object, and returns the check to run once the head is published.
+func watchLoss(t *testing.T, lab *testenv.Lab, namespace, expectation string, p plan.Plan) func() {
+	t.Helper()
+	live, planned, _ := strings.Cut(expectation, "=")
+	lost := slices.ContainsFunc(p.Findings, func(f finding.Finding) bool {
+		return (f.Code == plan.DataLoss || f.Code == plan.PossibleLoss || f.Code == plan.Cascade) && f.Object.String() == cmp.Or(planned, live)
+	})
+	ref := scenarioRef(live, namespace)
+	uid := lab.Wait(t, ref, func(o manifest.Object) bool { return o != nil }).Text("metadata", "uid")
+	gone := func(o manifest.Object) bool {
+		return o.Text("metadata", "uid") != uid || o.Text("metadata", "deletionTimestamp") != ""
+	}
+	return func() {
+		if lost {
+			lab.Wait(t, ref, gone)
+			return
+		}
+		settleScenario(t, lab, namespace, nil)
+		if gone(lab.Get(t, ref)) {
+			t.Errorf("%s is lost, and the plan did not say so", live)
+		}
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 
 	"helm.sh/helm/v4/pkg/chart/common"
 
-	"github.com/keelson/keelson/internal/memo"
 	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/schema"
 )
@@ -24,18 +23,12 @@ type discovery struct {
 	generous bool
 }
 
-type builtinAPIs struct {
-	memo.Map[schema.Minor, map[string]bool]
-}
-
-func (b *builtinAPIs) of(minor schema.Minor) map[string]bool {
-	return b.Get(minor, func() map[string]bool {
-		apis := map[string]bool{}
-		for _, kind := range minor.Builtins() {
-			apis[kind.APIVersion], apis[kind.APIVersion+"/"+kind.Kind] = true, true
-		}
-		return apis
-	})
+func builtinAPIs(minor schema.Minor) map[string]bool {
+	apis := map[string]bool{}
+	for _, kind := range minor.Builtins() {
+		apis[kind.APIVersion], apis[kind.APIVersion+"/"+kind.Kind] = true, true
+	}
+	return apis
 }
 
 func (d *discovery) ask(q question) answer {

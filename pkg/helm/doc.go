@@ -8,6 +8,7 @@
 // Equal input gives equal output: random values, keys and the time are replaced
 // by fixed stand-ins of the same form. So the output is for reading, not for applying.
 //
-// Helm's library reports odd values through the standard logger, and may quote
-// them. A program that renders values from Secrets should discard that log.
+// Charts are parsed and rendered in worker processes, with bounds on time and
+// memory. A worker is the calling program's own executable, started again: this
+// package's initialisation takes it over, so it never reaches main.
 package helm

@@ -17,34 +17,40 @@ import (
 	"helm.sh/helm/v4/pkg/engine"
 
 	"github.com/keelson/keelson/internal/templating"
+	"github.com/keelson/keelson/internal/worker"
 	"github.com/keelson/keelson/pkg/manifest"
 )
 
 // Limits on one release.
 const (
-	// MaxNesting is how deeply include and tpl may call one another.
+	// MaxNesting is how deeply calls of tpl may nest.
 	MaxNesting = 2000
-	// MaxOutputBytes is how much text one template may give.
+	// MaxOutputBytes is how much text the templates may give.
 	MaxOutputBytes = 64 << 20
+	// MaxObjects is how many objects they may give.
+	MaxObjects = 20_000
 )
+
+// maxRecursion is how often Helm lets a template that is included include itself.
+const maxRecursion = 1000
 
 // execution runs the templates of one release.
 //
 // Helm's engine makes the data that templates see, but does not run them. It
 // parses every file again for each release and copies the whole set for each
-// call of tpl, which is most of its time; and a value that passes itself to tpl
-// overflows its stack, which no Go program survives.
+// call of tpl, which is most of its time; and it does not say which template is running.
 type execution struct {
-	ctx     context.Context
 	loaded  *loaded
 	cluster *discovery
 	set     *template.Template
-	nesting int
+	// nesting counts the running calls of tpl, and included those of include for each name.
+	nesting  int
+	included map[string]int
 	// cause is the innermost error. The calls around it pass on errNested, to stay short.
 	cause error
 	// lookedUp says that the current template has looked up what a cluster may answer otherwise.
 	lookedUp bool
-	chance   chance
+	random   random
 }
 
 var errNested = errors.New("see the cause")
@@ -69,21 +75,28 @@ func (e *execution) run(c *chart.Chart, top common.Values) ([]rendered, error) {
 	slices.SortFunc(files, func(a, b templateFile) int {
 		return cmp.Or(strings.Count(b.name, "/")-strings.Count(a.name, "/"), strings.Compare(b.name, a.name))
 	})
-	e.set = template.New("").Option("missingkey=zero").Funcs(sharedFuncs()).Funcs(e.chance.funcs()).Funcs(e.funcs())
+	e.set = template.New("").Option("missingkey=zero").Funcs(sharedFuncs()).Funcs(e.random.funcs()).Funcs(e.funcs())
+	e.included = map[string]int{}
 	for _, f := range files {
+		worker.Step(f.name)
 		parsed := e.loaded.templates.Get(templateKey{f.name, f.file}, func() parsedText { return parseText(f.name, string(f.file.Data)) })
 		if err := parsed.addTo(e.set); err != nil {
 			return nil, describe(f.name, err)
 		}
 	}
 	var out []rendered
+	size := 0
 	for _, f := range files {
 		if strings.HasPrefix(path.Base(f.name), "_") {
 			continue
 		}
 		f.data["Template"], e.lookedUp = common.Values{"Name": f.name, "BasePath": f.basePath}, false
-		text, err := e.include(f.name, common.Values(f.data))
-		if err != nil {
+		worker.Step(f.name)
+		text, err := e.execute(e.set.Lookup(f.name), common.Values(f.data))
+		if size += len(text); size > MaxOutputBytes {
+			e.cause = fmt.Errorf("the templates give more than %d MiB of text", MaxOutputBytes>>20)
+		}
+		if err != nil || e.cause != nil {
 			return nil, describe(f.name, e.cause)
 		}
 		if !strings.HasSuffix(f.name, "NOTES.txt") {
@@ -108,26 +121,23 @@ func templateFiles(c *chart.Chart, top common.Values) ([]templateFile, error) {
 	if _, err := probe.Render(c, top); err != nil {
 		return nil, err
 	}
-	var files []templateFile
+	// Two sub-charts of one name give each template once.
+	files := map[string]templateFile{}
 	walkCharts(c, func(c *chart.Chart) {
 		if !c.IsRoot() {
 			data[c] = manifest.Object(data[c.Parent()]).Map("Subcharts", c.Name())
 		}
+		if data[c] == nil {
+			return // it is in the first of two charts of one name, and the second lacks it
+		}
 		for _, file := range taken[c] {
 			if !strings.EqualFold(c.Metadata.Type, "library") || strings.HasPrefix(path.Base(file.Name), "_") {
-				files = append(files, templateFile{path.Join(c.ChartFullPath(), file.Name), path.Join(c.ChartFullPath(), "templates"), file, data[c]})
+				name := path.Join(c.ChartFullPath(), file.Name)
+				files[name] = templateFile{name, path.Join(c.ChartFullPath(), "templates"), file, data[c]}
 			}
 		}
 	})
-	return files, nil
-}
-
-// walkCharts visits a chart before its sub-charts.
-func walkCharts(c *chart.Chart, visit func(*chart.Chart)) {
-	visit(c)
-	for _, sub := range c.Dependencies() {
-		walkCharts(sub, visit)
-	}
+	return slices.Collect(maps.Values(files)), nil
 }
 
 type templateKey struct {
@@ -159,16 +169,17 @@ func (p parsedText) addTo(set *template.Template) error {
 }
 
 func (e *execution) funcs() template.FuncMap {
-	return template.FuncMap{
-		"include": e.include,
-		"tpl":     e.tpl,
-		"lookup": func(apiVersion, kind, namespace, name string) map[string]any {
-			result, found := e.cluster.lookup(apiVersion, kind, namespace, name)
-			// In a cluster, other kinds have more fields than Git shows.
-			e.lookedUp = e.lookedUp || !found || kind != "Secret" && kind != "ConfigMap"
-			return result
-		},
+	return template.FuncMap{"include": e.include, "tpl": e.tpl, "lookup": e.lookup}
+}
+
+func (e *execution) lookup(apiVersion, kind, namespace, name string) (map[string]any, error) {
+	if !isCustom(apiVersion) && !e.cluster.builtin[apiVersion] {
+		return nil, fmt.Errorf("this version of Kubernetes does not serve %q", apiVersion)
 	}
+	result, found := e.cluster.lookup(apiVersion, kind, namespace, name)
+	// In a cluster, other kinds have more fields than Git shows.
+	e.lookedUp = e.lookedUp || !found || kind != "Secret" && kind != "ConfigMap"
+	return result, nil
 }
 
 func (e *execution) include(name string, data any) (string, error) {
@@ -176,6 +187,11 @@ func (e *execution) include(name string, data any) (string, error) {
 	if found == nil {
 		return "", fmt.Errorf("no template is named %q", name)
 	}
+	if e.included[name] > maxRecursion {
+		return "", fmt.Errorf("the template %q includes itself more than %d times", name, maxRecursion)
+	}
+	e.included[name]++
+	defer func() { e.included[name]-- }()
 	return e.execute(found, data)
 }
 
@@ -186,6 +202,11 @@ func (e *execution) tpl(text string, data any) (string, error) {
 	if !strings.Contains(text, "{{") {
 		return withoutNoValue(text), nil
 	}
+	if e.nesting >= MaxNesting {
+		return "", fmt.Errorf("calls of tpl nest more than %d deep; does a value call itself?", MaxNesting)
+	}
+	e.nesting++
+	defer func() { e.nesting-- }()
 	parsed := e.loaded.inline.Get(text, func() parsedText { return parseText(inline, text) })
 	if parsed.err != nil {
 		return "", parsed.err
@@ -212,12 +233,7 @@ func (e *execution) tpl(text string, data any) (string, error) {
 }
 
 func (e *execution) execute(t *template.Template, data any) (string, error) {
-	if e.nesting >= MaxNesting {
-		return "", fmt.Errorf("include and tpl nest more than %d deep; does a value or a template call itself?", MaxNesting)
-	}
-	e.nesting++
-	text, err := templating.Execute(e.ctx, t, data, MaxOutputBytes)
-	e.nesting--
+	text, err := templating.Execute(context.Background(), t, data, MaxOutputBytes)
 	if err != nil {
 		e.cause = cmp.Or(e.cause, err)
 		return "", errNested
@@ -241,5 +257,5 @@ func describe(file string, err error) error {
 	if !strings.HasPrefix(message, file) {
 		message = file + ": " + message
 	}
-	return errors.New(strings.Join(strings.Fields(message), " "))
+	return errors.New(strings.Join(strings.Fields(shorten(message)), " "))
 }

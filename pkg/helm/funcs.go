@@ -50,7 +50,8 @@ var sharedFuncs = sync.OnceValue(func() template.FuncMap {
 		"getHostByName": func(string) string { return "" }, // helm-controller has DNS look-ups off
 	})
 	maps.Copy(funcs, boundedFuncs(funcs))
-	maps.Copy(funcs, steadyFuncs(funcs))
+	maps.Copy(funcs, deterministicFuncs(funcs))
+	maps.Copy(funcs, certificateFuncs(sprig.TxtFuncMap()))
 	return funcs
 })
 
@@ -115,7 +116,7 @@ func readList(read func([]byte, any) error) func(string) []any {
 // MaxSequence is the most numbers that until or untilStep may give.
 const MaxSequence = 1 << 20
 
-// boundedFuncs refuse a count that would use up the memory.
+// boundedFuncs refuse at once, and at its line, a count that would use up the memory.
 func boundedFuncs(funcs template.FuncMap) template.FuncMap {
 	unbounded := funcs["untilStep"].(func(int, int, int) []int)
 	untilStep := func(start, stop, step int) ([]int, error) {

@@ -134,12 +134,12 @@ func TestFunctionsEqualHelms(t *testing.T) {
 		`{{ encryptAES "key" "text" | decryptAES "key" }} {{ toDate "2006-01-02" "2020-02-03" | date "Jan 2" }} {{ dateInZone "15:04" 60 "UTC" }}`,
 		`{{ len (randAlphaNum 9) }} {{ len (randNumeric 3) }} {{ len (randBytes 8) }} {{ len uuidv4 }} {{ len (bcrypt "a") }} {{ randInt 4 5 }}`,
 		`{{ $ca := genCA "ca" 1 }}{{ $again := buildCustomCert (b64enc $ca.Cert) (b64enc $ca.Key) }}{{ (genSignedCert "a" nil (list "b") 1 $again).Cert | trunc 27 }}`,
-		`{{ typeOf . }} {{ typeOf .Values }} {{ typeOf .Values.data }} {{ .Chart.IsRoot }} {{ .Capabilities.KubeVersion }} {{ .Capabilities.KubeVersion.GitVersion }}`,
+		`{{ typeOf . }} {{ typeOf .Values }} {{ typeOf .Values.data }} {{ .Chart.IsRoot }} {{ .Capabilities.KubeVersion }} {{ .Capabilities.Copy.KubeVersion.GitVersion }}`,
 	)
 	compareWithHelm(t, printing(templates...), "{data: {text: 'a <b>', lines: \"a\\nb\\n\", word: 'yes', large: 10000000, list: [1.5, {a: b}]}}")
 }
 
-func TestChanceAndTimeAreNoChange(t *testing.T) {
+func TestRandomValuesAndTimeAreDeterministic(t *testing.T) {
 	files := printing(
 		`{{ if .Values.more }}{{ randAlphaNum 8 }}{{ genCA "other" 1 }}{{ end }}`,
 		`{{ randAlphaNum 8 }} {{ randAlpha 8 }} {{ randAscii 8 }} {{ randNumeric 8 }} {{ randBytes 8 }} {{ randInt 0 999 }} {{ uuidv4 }} {{ shuffle "abcdefgh" }}`,
@@ -153,7 +153,7 @@ func TestChanceAndTimeAreNoChange(t *testing.T) {
 	}
 }
 
-func TestObjectsNamedByChanceStayApart(t *testing.T) {
+func TestObjectsWithRandomNamesStayApart(t *testing.T) {
 	out := render(t, testenv.Files{"templates/a.yaml": "{{ range until 12 }}\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: a-{{ randAlphaNum 5 }}}}{{ end }}"}, "")
 	if len(out.Objects) != 12 {
 		t.Errorf("got %+v", out)
@@ -225,13 +225,14 @@ func TestProblems(t *testing.T) {
 		{schema(`{"$ref": "https://schemas.invalid/all.json#/a"}`), "", "unchecked values-schema-remote"},
 		{schema(`{"required": ["b"], "properties": {"a": {"$ref": "https://schemas.invalid/all.json#/a"}}}`), "", "missing property 'b'"},
 		{schema(`{"$ref": "other.json"}`), "", "cannot refer to another file"},
-		{schema(`{`), "", "chart-invalid : web/values.schema.json"},
+		{schema(`{"type": 1}`), "", "chart-invalid : web/values.schema.json"},
+		{template("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n  9000: web"), "", "line 5 of its output: the key 9000 is not a string"},
+		{template("apiVersion: v1\nkind: Pod\nmetadata:\n  name: a\n  labels: [a]"), "", "line 5 of its output: metadata.labels must be a mapping"},
+		{template("{apiVersion: v1, kind: Pod, metadata: {name: a, name: a}}"), "", `the key "name" comes twice`},
+		{template(`{{ lookup "extensions/v1beta1" "Ingress" "a" "b" }}`), "", `template-failed : web/templates/a.yaml:1:3: <lookup "extensions/v1beta1" "Ingress" "a" "b">: error calling lookup`},
+		{nil, "postRenderers: [{kustomize: {patches: [{patch: '{apiVersion: v1, kind: Pod, metadata: {name: a}}'}]}}]", "post-render-failed"},
 	} {
-		var got []string
-		for _, p := range render(t, c.files, c.spec).Problems {
-			got = append(got, fmt.Sprintf("%s%s %s: %s", map[bool]string{true: "unchecked "}[p.Unchecked], p.Code, p.Field, p.Message))
-		}
-		if !strings.Contains(strings.Join(got, "\n"), c.want) {
+		if got := describe(render(t, c.files, c.spec)); !strings.Contains(got, c.want) {
 			t.Errorf("%v {%s}:\ngot  %q\nwant %q", c.files, c.spec, got, c.want)
 		}
 	}
@@ -241,10 +242,15 @@ func TestProblems(t *testing.T) {
 }
 
 func TestEndlessTemplateIsStoppedAndNotCached(t *testing.T) {
-	r := &helm.Renderer{Cache: t.TempDir(), Timeout: 10 * time.Millisecond}
-	out := r.Render(t.Context(), release(t, r, testenv.Files{"templates/a.yaml": `{{ range 9000000000000 }}{{ "" }}{{ end }}`}, ""))
-	if out.Rendered || !strings.Contains(out.Problems[0].Message, "did not finish") || len(cacheFiles(r.Cache)) > 0 {
-		t.Errorf("got %+v, and the cache holds %v", out, cacheFiles(r.Cache))
+	r := &helm.Renderer{Cache: t.TempDir(), Timeout: 300 * time.Millisecond}
+	input := release(t, r, testenv.Files{"templates/a.yaml": `{{ range 9000000000000 }}{{ end }}`}, "")
+	before := len(cacheFiles(r.Cache))
+	out := r.Render(t.Context(), input)
+	if out.Rendered || !strings.Contains(out.Problems[0].Message, "did not finish") || len(cacheFiles(r.Cache)) > before {
+		t.Errorf("got %+v, and the cache has %d entries", out, len(cacheFiles(r.Cache)))
+	}
+	if r.Render(t.Context(), input) != out {
+		t.Error("it was run again")
 	}
 }
 
@@ -296,7 +302,6 @@ func cacheFiles(dir string) map[string][]byte {
 	return files
 }
 
-// Every run has a new renderer, so only the disk is shared.
 // definition is a CRD whose schema is large enough to be parsed only once.
 func definition(kind, description string) string {
 	return fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %ss.example.com},
@@ -340,6 +345,7 @@ func TestReleasesShareTheSpecsOfTheirCRDs(t *testing.T) {
 	}
 }
 
+// Every run has a new renderer, so only the disk is shared.
 func TestDiskCacheNeverChangesAResult(t *testing.T) {
 	const has = `{{ .Capabilities.APIVersions.Has "a.example.com/v1" }}`
 	asking := printing(`{{ .Values.password }} {{ .Release.Name }} {{ .Capabilities.KubeVersion.Minor }} ` + has +

@@ -1,7 +1,6 @@
 package helm
 
 import (
-	"context"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
 	"github.com/keelson/keelson/internal/helmrelease"
+	"github.com/keelson/keelson/internal/worker"
 	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/schema"
 )
@@ -28,21 +28,17 @@ type install struct {
 }
 
 // render renders a release, and where that fails, looks for a cause that lies in keelson's not being a cluster.
-func render(ctx context.Context, release Release, d *discovery, s *shared) Output {
-	l, err := release.Chart.load()
-	if err != nil {
-		return Output{Problems: failure(ChartInvalid, nil, "the chart cannot be loaded: %v", err)}
-	}
-	attempt := func(c chance) (*install, Output) {
-		i := &install{release, l, d, s, execution{ctx: ctx, loaded: l, cluster: d, chance: c}}
+func render(release Release, l *loaded, d *discovery, s *shared) Output {
+	attempt := func(r random) (*install, Output) {
+		i := &install{release, l, d, s, execution{loaded: l, cluster: d, random: r}}
 		return i, i.run()
 	}
-	first, out := attempt(chance{})
+	first, out := attempt(random{})
 	if out.Rendered || out.Problems[0].Code != TemplateFailed {
 		return out
 	}
-	if first.execution.chance.draws > 0 {
-		if _, again := attempt(chance{distinct: true}); again.Rendered {
+	if first.execution.random.draws > 0 {
+		if _, again := attempt(random{distinct: true}); again.Rendered {
 			return again
 		}
 	}
@@ -54,7 +50,7 @@ func render(ctx context.Context, release Release, d *discovery, s *shared) Outpu
 	}
 	if lacking := d.lacking(); len(lacking) > 0 {
 		d.generous = true
-		if _, again := attempt(chance{}); again.Rendered {
+		if _, again := attempt(random{}); again.Rendered {
 			return Output{Problems: []Problem{{
 				Code: NeedsCluster, Unchecked: true,
 				Message: "not rendered: the chart asks for " + strings.Join(lacking, ", ") + ", which nothing here provides, and fails: " + cause,
@@ -66,6 +62,7 @@ func render(ctx context.Context, release Release, d *discovery, s *shared) Outpu
 }
 
 func (i *install) run() Output {
+	worker.Step(valuesStep)
 	c, values := copyChart(i.loaded.chart), map[string]any(i.Values.Clone())
 	if err := chartutil.ProcessDependencies(c, values); err != nil {
 		return Output{Problems: failure(ValuesSchema, valuesField, "the values do not fit the chart's dependencies: %v", err)}
@@ -95,8 +92,9 @@ func (i *install) crds(c *chart.Chart) (crds []Object, err error) {
 	}
 	seen := map[string]bool{}
 	for _, file := range c.CRDObjects() {
+		worker.Step(filepath.ToSlash(file.Filename))
 		parsed := i.loaded.crds.Get(file.File, func() (p parsedObjects) {
-			p.objects, p.err = i.shared.parseObjects(file.Name, string(file.File.Data), strictness{})
+			p.objects, p.err = i.shared.parseObjects(file.Name, string(file.File.Data), notPostRendered)
 			return p
 		})
 		if parsed.err != nil {
@@ -128,6 +126,7 @@ func (i *install) topValues(c *chart.Chart, values map[string]any) (common.Value
 			Hint: "if the cluster runs another version, give it with --kubernetes-version",
 		}}
 	}
+	worker.Step(valuesStep)
 	options := common.ReleaseOptions{Name: id.Name, Namespace: id.Namespace, Revision: 1, IsInstall: !i.Upgrade, IsUpgrade: i.Upgrade}
 	if i.Upgrade {
 		options.Revision = 2
@@ -164,11 +163,14 @@ func (i *install) templates(c *chart.Chart, top common.Values) ([]Object, []Prob
 	}
 	var objects []Object
 	for _, file := range files {
-		parsed, err := i.shared.parseObjects(file.name, file.text, strictness{managed: true, hooks: i.strategy() != noHooks})
+		worker.Step(file.name)
+		parsed, err := i.shared.parseObjects(file.name, file.text, i.strategy())
 		if err != nil {
 			return nil, failure(TemplateFailed, nil, "%v", err)
 		}
-		objects = append(objects, parsed...)
+		if objects = append(objects, parsed...); len(objects) > MaxObjects {
+			return nil, failure(TemplateFailed, nil, "%s: the templates give more than %d objects", file.name, MaxObjects)
+		}
 	}
 	return objects, nil
 }

@@ -5,10 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"strings"
-	"time"
 	"unicode"
-
-	"go.yaml.in/yaml/v4"
 
 	"github.com/keelson/keelson/pkg/manifest"
 )
@@ -49,25 +46,23 @@ func (o Object) IsCRD() bool { return o.Spec != manifest.Digest{} }
 
 const hookAnnotation = "helm.sh/hook"
 
-func isHook(data manifest.Object) bool {
-	_, found := data.Map("metadata", "annotations")[hookAnnotation]
-	return found
+func roleOf(data manifest.Object) Role {
+	if _, found := data.Map("metadata", "annotations")[hookAnnotation]; found {
+		return Hook
+	}
+	return Managed
 }
-
-// strictness says which objects helm-controller post-renders. Those go through
-// kustomize, and so are read more strictly than the rest.
-type strictness struct{ managed, hooks bool }
 
 type parsedObjects struct {
 	objects []Object
 	err     error
 }
 
-// parseObjects reads a template's output.
-func (s *shared) parseObjects(file, text string, strict strictness) ([]Object, error) {
+// parseObjects reads a template's output, or a file of crds/.
+func (s *shared) parseObjects(file, text string, strategy postRenderStrategy) ([]Object, error) {
 	var objects []Object
 	for line, part := range documents(text) {
-		parsed := s.parse(part, strict)
+		parsed := s.parse(part, strategy)
 		if located, ok := errors.AsType[*manifest.Error](parsed.err); ok {
 			return nil, fmt.Errorf("%s: line %d of its output: %s", file, line+max(located.Position.Line, 1), located.Message)
 		} else if parsed.err != nil {
@@ -77,20 +72,11 @@ func (s *shared) parseObjects(file, text string, strict strictness) ([]Object, e
 			object.Template = file
 			objects = append(objects, object)
 		}
-	}
-	return objects, nil
-}
-
-func parsePart(part string, strict strictness) (p parsedObjects) {
-	docs, err := manifest.Parse("", []byte(part))
-	for _, doc := range docs {
-		for _, item := range doc.Objects() {
-			object, unreadable := readObject(item, strict)
-			p.objects, err = append(p.objects, object), errors.Join(err, unreadable)
+		if len(objects) > MaxObjects {
+			break // the caller refuses the release
 		}
 	}
-	p.err = err
-	return p
+	return objects, nil
 }
 
 // documents yields each part of a text and the number of lines before it. Helm splits at any
@@ -116,65 +102,14 @@ func documents(text string) iter.Seq2[int, string] {
 	}
 }
 
-func readObject(doc manifest.Document, rule strictness) (object Object, err error) {
-	reading, strict := manifest.Kubectl, rule.managed
-	if doc.Field("metadata", "annotations", hookAnnotation).Root != nil {
-		object.Role, strict = Hook, rule.hooks
-	}
-	if strict {
-		reading = manifest.Kustomize
-		spellOutDates(doc.Root)
-	}
-	if object.Data, err = doc.Object(reading); err != nil {
-		return object, err
-	}
-	refuse := func(at manifest.Position, message string) (Object, error) {
-		return object, &manifest.Error{Position: at, Message: message}
-	}
-	switch key := repeatedKey(doc.Root); {
-	case object.Data.APIVersion() == "" || object.Data.Kind() == "":
-		return refuse(doc.Position(), "an object needs an apiVersion and a kind")
-	case strict && object.Data.Get("metadata", "name") == nil:
-		return refuse(doc.Position(), "this "+object.Data.Kind()+" has no name")
-	case strict && key != nil:
-		return refuse(manifest.Position{Line: key.Line}, fmt.Sprintf("the key %q comes twice, which helm-controller refuses", key.Value))
-	}
-	return object, nil
-}
-
-func repeatedKey(node *yaml.Node) *yaml.Node {
-	if node.Kind == yaml.MappingNode && len(node.Content) > 2 {
-		seen := make(map[string]bool, 8)
-		for i := 0; i < len(node.Content); i += 2 {
-			key := node.Content[i]
-			if seen[key.Value] {
-				return key
-			}
-			seen[key.Value] = true
+func parsePart(part string, strategy postRenderStrategy) (p parsedObjects) {
+	all, err := readDocument(part, strategy)
+	for _, data := range all {
+		if data.APIVersion() == "" || data.Kind() == "" {
+			return parsedObjects{err: errNoKind}
 		}
+		p.objects = append(p.objects, Object{Data: data, Role: roleOf(data)})
 	}
-	for _, child := range node.Content {
-		if key := repeatedKey(child); key != nil {
-			return key
-		}
-	}
-	return nil
-}
-
-// spellOutDates mirrors that kustomize reads an unquoted date as a time, and writes it in full.
-func spellOutDates(node *yaml.Node) {
-	for i, child := range node.Content {
-		if node.Kind != yaml.MappingNode || i%2 == 1 {
-			spellOutDates(child)
-		}
-	}
-	if node.Kind != yaml.ScalarNode || node.Style != 0 || strings.IndexByte(node.Value, '-') != len("2006") {
-		return
-	}
-	for _, layout := range []string{"2006-1-2", "2006-1-2 15:4:5", "2006-1-2T15:4:5Z07:00", "2006-1-2t15:4:5Z07:00"} {
-		if date, err := time.Parse(layout, node.Value); err == nil {
-			node.Value = date.Format(time.RFC3339Nano)
-			return
-		}
-	}
+	p.err = err
+	return p
 }

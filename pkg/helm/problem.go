@@ -2,6 +2,7 @@ package helm
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/manifest"
@@ -31,5 +32,14 @@ type Problem struct {
 }
 
 func failure(code finding.Code, field manifest.Path, format string, args ...any) []Problem {
-	return []Problem{{Code: code, Field: field, Message: fmt.Sprintf(format, args...)}}
+	return []Problem{{Code: code, Field: field, Message: shorten(fmt.Sprintf(format, args...))}}
+}
+
+// shorten cuts a long message between two words, as a chart can put any amount of text into one.
+func shorten(message string) string {
+	const longest = 8 << 10
+	if len(message) <= longest {
+		return message
+	}
+	return message[:max(strings.LastIndexAny(message[:longest-4], " \n"), 0)] + " ..."
 }

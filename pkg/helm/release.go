@@ -50,20 +50,25 @@ type Release struct {
 	SkipSchema bool
 }
 
-// The values of spec.postRenderStrategy.
+// postRenderStrategy says what goes through the post-renderers.
+type postRenderStrategy string
+
+// The values of spec.postRenderStrategy, and one for the files of crds/.
 const (
-	combined = "combined"
-	separate = "separate"
-	noHooks  = "nohooks"
+	combined        postRenderStrategy = "combined"
+	separate        postRenderStrategy = "separate"
+	noHooks         postRenderStrategy = "nohooks"
+	notPostRendered postRenderStrategy = ""
 )
 
 func (r Release) spec() manifest.Object { return r.Object.Map("spec") }
 
-func (r Release) strategy() string {
+func (r Release) strategy() postRenderStrategy {
+	chosen := postRenderStrategy(r.spec().Text("postRenderStrategy"))
 	if r.BeforeFlux29 || r.Helm3Defaults {
-		return cmp.Or(r.spec().Text("postRenderStrategy"), noHooks)
+		return cmp.Or(chosen, noHooks)
 	}
-	return cmp.Or(r.spec().Text("postRenderStrategy"), combined)
+	return cmp.Or(chosen, combined)
 }
 
 // action is spec.install or spec.upgrade.
@@ -91,18 +96,22 @@ func (r Release) hookEvents() map[string]any {
 	return events
 }
 
-// runsHook reads the annotation helm.sh/hook. Helm drops a hook that names an unknown event.
-func runsHook(annotation string, events map[string]any) bool {
-	var runs []any
-	for event := range strings.SplitSeq(annotation, ",") {
+// runsHook says for each event that a hook names whether it runs, or nil for an unknown one.
+func runsHook(hook manifest.Object, events map[string]any) (runs []any) {
+	for event := range strings.SplitSeq(hook.Annotation(hookAnnotation), ",") {
 		runs = append(runs, events[strings.ToLower(strings.TrimSpace(event))])
 	}
-	return slices.Contains(runs, true) && !slices.Contains(runs, nil)
+	return runs
+}
+
+// knowsEvents reports whether Helm knows all of a hook's events. It drops any other hook.
+func knowsEvents(hook manifest.Object) bool {
+	return !slices.Contains(runsHook(hook, Release{}.hookEvents()), nil)
 }
 
 // key covers all that the output depends on, but for the cluster's answers.
 func (r Release) key() manifest.Digest {
 	id, spec := helmrelease.IdentityOf(r.Object), r.spec()
 	return manifest.Sum(r.Chart.digest, r.Values, int64(r.Kubernetes), id.Name, id.Namespace, r.Object.Name(), r.Object.Namespace(),
-		spec["postRenderers"], spec["commonMetadata"], r.Upgrade, r.strategy(), r.checksSchema(), r.appliesCRDs(), r.hookEvents())
+		spec["postRenderers"], spec["commonMetadata"], r.Upgrade, string(r.strategy()), r.checksSchema(), r.appliesCRDs(), r.hookEvents())
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -13,7 +14,9 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
+	"github.com/keelson/keelson/internal/worker"
 	"github.com/keelson/keelson/pkg/manifest"
 )
 
@@ -21,69 +24,55 @@ import (
 // it for every release, and would read the files and URLs that it refers to.
 type valuesSchema struct {
 	schema *jsonschema.Schema
-	// remote is the first URL that it refers to. What is there counts as allowing anything.
-	remote string
-	err    error
+	// remote are the URLs that it refers to, and standIn is taken for what is there.
+	remote  []string
+	standIn map[string]any
+	err     error
 }
 
 // Load is called for each document that the schema refers to.
 func (s *valuesSchema) Load(url string) (any, error) {
 	switch {
 	case strings.HasPrefix(url, "urn:"):
+		return true, nil // as in Helm
 	case strings.HasPrefix(url, "http://"), strings.HasPrefix(url, "https://"):
-		s.remote = cmp.Or(s.remote, url)
-	default:
-		return nil, errors.New("a values schema cannot refer to another file")
+		s.remote = append(s.remote, url)
+		return s.standIn, nil
 	}
-	return true, nil
+	return nil, errors.New("a values schema cannot refer to another file")
 }
 
 func compileSchema(data []byte) *valuesSchema {
 	const name = "file:///values.schema.json"
-	s, compiler := new(valuesSchema), jsonschema.NewCompiler()
-	compiler.UseLoader(s)
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(data))
+	s, compiler := &valuesSchema{standIn: standInDocument(document)}, jsonschema.NewCompiler()
+	compiler.UseLoader(s)
 	if s.err = cmp.Or(err, compiler.AddResource(name, document)); s.err != nil {
 		return s
 	}
-	for {
-		if s.schema, s.err = compiler.Compile(name); s.err == nil || s.remote == "" {
-			return s
-		}
-		// A reference into a remote document points at nothing, so leave those out and keep the rest.
-		if !dropRemoteRefs(document) {
-			s.schema, s.err = nil, nil
-			return s
-		}
-		compiler = jsonschema.NewCompiler()
-		compiler.UseLoader(s)
-		_ = compiler.AddResource(name, document) // it took the same name above
+	s.schema, err = compiler.Compile(name)
+	switch {
+	case len(s.remote) == 0:
+		s.err = err
+	case err == nil:
+		loosen(s.schema, s.remote)
+	default:
+		// The stand-in may be at fault, so all of the schema goes unchecked.
 	}
+	return s
 }
 
-func dropRemoteRefs(value any) (dropped bool) {
-	switch value := value.(type) {
-	case map[string]any:
-		if ref, _ := value["$ref"].(string); strings.HasPrefix(ref, "http") {
-			delete(value, "$ref")
-			dropped = true
-		}
-		for _, field := range value {
-			dropped = dropRemoteRefs(field) || dropped
-		}
-	case []any:
-		for _, item := range value {
-			dropped = dropRemoteRefs(item) || dropped
-		}
-	}
-	return dropped
-}
+func schemaName(c *chart.Chart) string { return c.ChartFullPath() + "/" + chartutil.SchemafileName }
+
+func isSchemaName(name string) bool { return path.Base(name) == chartutil.SchemafileName }
 
 // checkValues checks the values of a chart and its sub-charts, which lie at the given field of the HelmRelease.
 func (l *loaded) checkValues(c *chart.Chart, values map[string]any, at manifest.Path) (problems []Problem) {
-	if len(c.Schema) > 0 {
-		s := l.schemas.Get(&c.Schema[0], func() *valuesSchema { return compileSchema(c.Schema) })
-		problems = s.check(c.ChartFullPath()+"/values.schema.json", values, at)
+	if c.Schema != nil {
+		worker.Step(schemaName(c))
+		// A chart's first file stands for it, as its copies share that.
+		s := l.schemas.Get(c.Raw[0], func() *valuesSchema { return compileSchema(c.Schema) })
+		problems = s.check(schemaName(c), values, at)
 	}
 	for _, sub := range c.Dependencies() {
 		if own, ok := values[sub.Name()].(map[string]any); ok {
@@ -97,10 +86,10 @@ func (s *valuesSchema) check(file string, values map[string]any, at manifest.Pat
 	if s.err != nil {
 		return []Problem{{Code: ChartInvalid, Message: file + ": " + strings.Join(strings.Fields(s.err.Error()), " ")}}
 	}
-	if s.remote != "" {
+	if len(s.remote) > 0 {
 		problems = append(problems, Problem{
 			Code: SchemaUnchecked, Unchecked: true, Field: at,
-			Message: fmt.Sprintf("%s refers to %s, so the values were not checked against that part", file, s.remote),
+			Message: fmt.Sprintf("%s refers to %s, so the values were not checked against that part", file, slices.Min(s.remote)),
 		})
 	}
 	if s.schema == nil {
@@ -121,7 +110,7 @@ func (s *valuesSchema) check(file string, values map[string]any, at manifest.Pat
 		if _, forbidden := leaf.ErrorKind.(*kind.FalseSchema); forbidden {
 			reason = "no value is allowed here"
 		}
-		problems = append(problems, Problem{Code: ValuesSchema, Field: slices.Concat(at, field), Message: file + ": " + reason})
+		problems = append(problems, Problem{Code: ValuesSchema, Field: slices.Concat(at, field), Message: shorten(file + ": " + reason)})
 	}
 	slices.SortFunc(problems, func(a, b Problem) int {
 		return cmp.Or(strings.Compare(a.Field.String(), b.Field.String()), strings.Compare(a.Message, b.Message))

@@ -11,7 +11,7 @@ import (
 	"github.com/keelson/keelson/pkg/schema"
 )
 
-// shared keeps one copy of the large parts that releases of a chart have in
+// shared keeps one copy, in each process, of the large parts that releases of a chart have in
 // common whatever their values: CRDs above all, which can be megabytes.
 type shared struct {
 	parts memo.Recent[partKey, parsedObjects]
@@ -19,8 +19,8 @@ type shared struct {
 }
 
 type partKey struct {
-	text manifest.Digest
-	strictness
+	text     manifest.Digest
+	strategy postRenderStrategy
 }
 
 const (
@@ -35,16 +35,16 @@ func newShared() *shared {
 }
 
 // parse reads one document of a template's output. The result is read-only.
-func (s *shared) parse(part string, strict strictness) parsedObjects {
+func (s *shared) parse(part string, strategy postRenderStrategy) parsedObjects {
 	read := func() parsedObjects {
-		parsed := parsePart(part, strict)
+		parsed := parsePart(part, strategy)
 		s.shareSpecs(parsed.objects)
 		return parsed
 	}
 	if len(part) < largePart {
 		return read()
 	}
-	return s.parts.Get(partKey{sha256.Sum256([]byte(part)), strict}, read)
+	return s.parts.Get(partKey{sha256.Sum256([]byte(part)), strategy}, read)
 }
 
 // sharedSpec is the one copy of a CRD's spec, which is a cache entry of its own.
@@ -60,34 +60,46 @@ func (s *shared) lockSpec(digest manifest.Digest) *sharedSpec {
 	return spec
 }
 
+// spec returns the one copy of a spec. If there is none, that is the one given, which may be nil.
+func (s *shared) spec(digest manifest.Digest, given any) any {
+	spec := s.lockSpec(digest)
+	defer spec.Unlock()
+	if spec.value == nil {
+		spec.value = given
+	}
+	return spec.value
+}
+
 // shareSpecs gives each CRD the one copy of its spec.
 func (s *shared) shareSpecs(objects []Object) {
 	for i, o := range objects {
-		if o.Data["spec"] == nil || !schema.IsCRD(o.Data) {
-			continue
+		if o.Data["spec"] != nil && schema.IsCRD(o.Data) {
+			objects[i].Spec = manifest.Sum(o.Data["spec"])
+			objects[i].Data = o.Data.With(s.spec(objects[i].Spec, o.Data["spec"]), "spec")
 		}
-		objects[i].Spec = manifest.Sum(o.Data["spec"])
-		spec := s.lockSpec(objects[i].Spec)
-		if spec.value == nil {
-			spec.value = o.Data["spec"]
-		}
-		objects[i].Data = o.Data.With(spec.value, "spec")
-		spec.Unlock()
 	}
+}
+
+// splitSpecs takes the specs out of copies of the CRDs among objects.
+func splitSpecs(objects []Object) ([]Object, map[manifest.Digest]any) {
+	objects, specs := slices.Clone(objects), map[manifest.Digest]any{}
+	for i, o := range objects {
+		if o.IsCRD() {
+			specs[o.Spec], objects[i].Data = o.Data["spec"], o.Data.Without("spec")
+		}
+	}
+	return objects, specs
 }
 
 // putSpecs stores the specs of the CRDs among objects, and returns the objects without them.
 func (s *shared) putSpecs(disk store.Store, objects []Object) []Object {
-	objects = slices.Clone(objects)
-	for i, o := range objects {
-		if !o.IsCRD() {
-			continue
-		}
-		spec := s.lockSpec(o.Spec)
+	objects, specs := splitSpecs(objects)
+	for digest, value := range specs {
+		spec := s.lockSpec(digest)
 		if !spec.stored {
-			put(disk, o.Spec, o.Data["spec"])
+			put(disk, digest, value)
 		}
-		spec.stored, objects[i].Data = true, o.Data.Without("spec")
+		spec.stored = true
 		spec.Unlock()
 	}
 	return objects

@@ -68,8 +68,8 @@ func TestLookupIsPartOfEveryKey(t *testing.T) {
 			}
 		}
 	}
-	if got := len(cacheFiles(dir)); got != 2 {
-		t.Errorf("the cache has %d entries, want the questions and the output for an empty cluster", got)
+	if got := len(cacheFiles(dir)); got != 3 {
+		t.Errorf("the cache has %d entries, want the chart's summary, and the questions and the output for an empty cluster", got)
 	}
 }
 

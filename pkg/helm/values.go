@@ -40,7 +40,10 @@ func MergeValues(references []Reference, inline manifest.Object) (manifest.Objec
 	merged := map[string]any{}
 	for i, reference := range references {
 		if reference.TargetPath == "" {
-			values, err := common.ReadValues([]byte(reference.Text))
+			values, err := readValues("", []byte(reference.Text))
+			if tooLarge, ok := errors.AsType[*manifest.Error](err); ok {
+				return nil, &ReferenceError{i, errors.New(tooLarge.Message)}
+			}
 			if err != nil {
 				return nil, &ReferenceError{i, errors.New("it is not a YAML mapping of values")}
 			}
@@ -55,6 +58,13 @@ func MergeValues(references []Reference, inline manifest.Object) (manifest.Objec
 		}
 	}
 	return loader.MergeMaps(merged, own), nil
+}
+
+func readValues(file string, data []byte) (map[string]any, error) {
+	if err := manifest.CheckLimits(file, data); err != nil {
+		return nil, err
+	}
+	return common.ReadValues(data)
 }
 
 func (r Reference) setIn(values map[string]any) error {

@@ -48,7 +48,7 @@ preserved. It never touches a file that it did not write.`,
 	f.report.register(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.out, "out", "", "output `FOLDER`, or - for stdout (default: the project's spec.output_dir, else generated in DIR)")
-	flags.StringVar(&f.tag, "tag", "", "OCI `TAG` for the clusters whose tag_strategy is git-sha or version (default: latest)")
+	flags.StringVar(&f.tag, "tag", "", "OCI `TAG` for the clusters whose tag_strategy is git-sha or version (default: latest; needed once the output has another)")
 	flags.StringArrayVar(&f.paths, "path", nil, "take the cluster whose output is in this `FOLDER`, relative to DIR (repeatable)")
 	flags.BoolVar(&f.check, "check", false, "write nothing, and fail if the output is out of date")
 	cmd.MarkFlagsMutuallyExclusive("cluster", "path")

@@ -97,6 +97,9 @@ type Result struct {
 	// Findings name the cluster. If any is an error, Objects must not be deployed.
 	Findings []finding.Finding
 
+	// DefaultsToLatest is set if the OCIRepository follows latest only because no tag was given.
+	DefaultsToLatest bool
+
 	generator *Generator
 }
 
@@ -145,4 +148,18 @@ func (r *Result) add(findings ...finding.Finding) { r.Findings = append(r.Findin
 // Kustodian spells it, so that moving to keelson changes no live object's path.
 func (g *Generator) fluxPath(t *project.Template, k *project.Kustomization) string {
 	return "./" + path.Join(g.project.Config.Spec.PathPrefix, t.Dir) + "/" + strings.TrimPrefix(k.Path, "./")
+}
+
+// HasPath reports whether a Flux Kustomization's spec.path is that of one of the project's kustomizations.
+func (g *Generator) HasPath(fluxPath string) bool { return g.kustomizationAt(fluxPath) != nil }
+
+func (g *Generator) kustomizationAt(fluxPath string) *project.Kustomization {
+	for _, t := range g.project.Templates {
+		for _, k := range t.Spec.Kustomizations {
+			if path.Clean(g.fluxPath(t, k)) == path.Clean(fluxPath) {
+				return k
+			}
+		}
+	}
+	return nil
 }

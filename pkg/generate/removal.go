@@ -3,7 +3,6 @@ package generate
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -63,20 +62,13 @@ func (g *Generator) policyFor(earlier manifest.Object, now *Result) (policy proj
 	if i := slices.IndexFunc(units, func(u *project.Unit) bool { return u.Name == earlier.Name() }); i >= 0 {
 		return units[i].Preservation, ""
 	}
-	atPath := func(t *project.Template, k *project.Kustomization) bool {
-		return path.Clean(g.fluxPath(t, k)) == path.Clean(earlier.Text("spec", "path"))
-	}
-	for _, u := range units {
-		if u.Enabled && atPath(u.Template, u.Kustomization) && u.Namespace == namespaceOf(earlier) {
-			return u.Preservation, u.Name
-		}
-	}
-	for _, t := range g.project.Templates {
-		for _, k := range t.Spec.Kustomizations {
-			if atPath(t, k) {
-				return k.Preservation, ""
+	if k := g.kustomizationAt(earlier.Text("spec", "path")); k != nil {
+		for _, u := range units {
+			if u.Enabled && u.Kustomization.Dir == k.Dir && u.Namespace == namespaceOf(earlier) {
+				return u.Preservation, u.Name
 			}
 		}
+		return k.Preservation, ""
 	}
 	return project.Preservation{Mode: project.None}, ""
 }

@@ -10,6 +10,9 @@ import (
 
 const sourceAPIVersion = "source.toolkit.fluxcd.io/v1"
 
+// Latest is the tag that a cluster follows if it is given none.
+const Latest = "latest"
+
 // Source names the Flux source that all the cluster's Kustomizations read. The
 // project is in it at spec.path_prefix.
 func (r *Result) Source() manifest.Ref {
@@ -42,18 +45,17 @@ func (r *Result) ociRepository() Object {
 }
 
 func (r *Result) tag(oci *project.OCI) string {
-	switch given := r.generator.options.Tag; {
+	given := r.generator.options.Tag
+	switch {
 	case oci.TagStrategy == "cluster":
 		return r.Deployment.Cluster.Name()
 	case oci.TagStrategy == "manual" && oci.Tag != "":
 		return oci.Tag
 	case oci.Tag != "":
 		r.add(oci.At("tag").Report(finding.Warning, UnpinnedTag, "add tag_strategy: manual", "the tag is not used with this tag_strategy"))
-		return cmp.Or(given, "latest")
 	case given == "" && oci.TagStrategy == "manual":
 		r.add(oci.At("tag_strategy").Report(finding.Warning, UnpinnedTag, "add tag, or pass --tag", "tag_strategy manual has no tag, so the cluster follows latest"))
-		return "latest"
-	default:
-		return cmp.Or(given, "latest")
 	}
+	r.DefaultsToLatest = given == ""
+	return cmp.Or(given, Latest)
 }

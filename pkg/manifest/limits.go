@@ -169,6 +169,8 @@ func (m *meter) add(node *yaml.Node, depth int) error {
 		return errorAt(m.file, node, "nested more than %d levels deep, or an anchor contains itself", MaxDepth)
 	case m.added > MaxAliasBytes:
 		return errorAt(m.file, at, "aliases expand to more than %d MiB", MaxAliasBytes>>20)
+	case m.values > MaxValues && m.alias != nil:
+		return errorAt(m.file, at, "aliases expand the file to more than %d keys and values", MaxValues)
 	case m.values > MaxValues:
 		return errorAt(m.file, at, "the file has more than %d keys and values; split it", MaxValues)
 	}

@@ -27,13 +27,13 @@ func (c *Cluster) Code() string { return cmp.Or(c.Metadata.Code, c.Spec.Code) }
 // ClusterMetadata names and describes a cluster. None of it becomes a value.
 type ClusterMetadata struct {
 	Name        string            `key:"name,required" format:"cluster" doc:"The cluster's name, and that of its output folder."`
-	Code        string            `key:"code,optin" doc:"A second name for --cluster."`
-	Context     string            `key:"context,optin"`
-	Environment string            `key:"environment,optin"`
-	Region      string            `key:"region,optin"`
-	Timezone    string            `key:"timezone,optin"`
-	Description string            `key:"description,optin"`
-	Labels      map[string]string `key:"labels,optin"`
+	Code        string            `key:"code,optin,remark" doc:"A second name for --cluster."`
+	Context     string            `key:"context,optin,remark"`
+	Environment string            `key:"environment,optin,remark"`
+	Region      string            `key:"region,optin,remark"`
+	Timezone    string            `key:"timezone,optin,remark"`
+	Description string            `key:"description,optin,remark"`
+	Labels      map[string]string `key:"labels,optin,remark"`
 }
 
 // ClusterSpec is what a cluster deploys, and from where. Its Settings hold for every kustomization.
@@ -49,8 +49,8 @@ type ClusterSpec struct {
 	Scheduling        *Scheduling       `key:"scheduling,optin" doc:"Where the workloads of every instance run."`
 	Nodes             []string          `key:"nodes" doc:"Files and folders of Node and NodeList documents. Default: nodes and nodes.yaml."`
 	Settings
-	Domain       string `key:"domain" doc:"A remark. It is not a value."`
-	Code         string `key:"code" doc:"A second name for --cluster."`
+	Domain       string `key:"domain,remark" doc:"A remark. It is not a value."`
+	Code         string `key:"code,remark" doc:"A second name for --cluster."`
 	GitHub       Any    `key:"github"`
 	Flux         Any    `key:"flux,optin" ignored:"tune Flux's controllers (patch them in the bootstrap flux-system/kustomization.yaml)"`
 	NodeDefaults Any    `key:"node_defaults" ignored:"bootstrap nodes"`
@@ -72,9 +72,9 @@ type OCI struct {
 
 // Git describes the repository that a cluster deploys from.
 type Git struct {
-	Owner      string `key:"owner"`
-	Repository string `key:"repository"`
-	Branch     string `key:"branch"`
+	Owner      string `key:"owner,remark"`
+	Repository string `key:"repository,remark"`
+	Branch     string `key:"branch,remark"`
 	Path       Any    `key:"path" ignored:"put it before paths (set spec.path_prefix in kustodian.yaml)"`
 }
 

@@ -15,7 +15,7 @@ const File = "kustodian.yaml"
 // Metadata names a template, a profile or the project.
 type Metadata struct {
 	Name        string `key:"name,required" doc:"The name that others refer to. The folder's name does not count."`
-	Description string `key:"description"`
+	Description string `key:"description,remark"`
 }
 
 // Config is the content of kustodian.yaml.

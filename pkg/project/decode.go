@@ -10,9 +10,6 @@ import (
 	"github.com/keelson/keelson/pkg/manifest"
 )
 
-// maxValues bounds what the aliases of one file can expand to.
-const maxValues = 1_000_000
-
 // notes is what reading a file turns up besides its content.
 type notes struct {
 	findings []finding.Finding
@@ -25,9 +22,7 @@ type notes struct {
 // goes on; a value that is wrong stays zero.
 type decoder struct {
 	notes
-	here       Place // its path is a stack, so clone it to keep it
-	values     int
-	overflowed bool
+	here Place // its path is a stack, so clone it to keep it
 }
 
 // checker is a type with rules that tags cannot state. They run once it is filled.
@@ -71,13 +66,6 @@ func (d *decoder) below(step manifest.Step, doc manifest.Document, v reflect.Val
 
 // decode fills v, and reports whether doc has the right type.
 func (d *decoder) decode(doc manifest.Document, v reflect.Value, f *field) bool {
-	if d.values++; d.values > maxValues {
-		if !d.overflowed {
-			d.overflowed = true
-			d.report(finding.Error, InvalidProject, doc, "use fewer aliases", "the file expands to more than %d values", maxValues)
-		}
-		return false
-	}
 	switch v.Kind() {
 	case reflect.Pointer:
 		target := reflect.New(v.Type().Elem())
@@ -87,7 +75,7 @@ func (d *decoder) decode(doc manifest.Document, v reflect.Value, f *field) bool 
 		}
 		return ok
 	case reflect.Struct:
-		return v.Type() == reflect.TypeFor[Any]() || d.record(doc, v)
+		return v.Type() == reflect.TypeFor[Any]() || d.record(doc, v, f)
 	case reflect.Slice:
 		return d.list(doc, v, f)
 	case reflect.Map:
@@ -186,7 +174,6 @@ func (d *decoder) mapping(doc manifest.Document, v reflect.Value) bool {
 // entries gives each key of a mapping once. A key may replace a merged one, but not repeat.
 func (d *decoder) entries(doc manifest.Document) []manifest.Entry {
 	entries := doc.Entries()
-	d.values += len(entries)
 	firstOwn := len(entries)
 	for i := 0; doc.IsMap() && i < len(doc.Root.Content); i += 2 {
 		if doc.Root.Content[i].Value != "<<" {
@@ -209,7 +196,7 @@ func (d *decoder) entries(doc manifest.Document) []manifest.Entry {
 
 // record fills a struct. A null, for the struct or one of its keys, is as good as absent.
 // It fails if a required key is missing or wrong, so that nothing is built on half an item.
-func (d *decoder) record(doc manifest.Document, v reflect.Value) bool {
+func (d *decoder) record(doc manifest.Document, v reflect.Value, f *field) bool {
 	l := layoutOf(v.Type())
 	if l.place != nil {
 		*v.FieldByIndex(l.place).Addr().Interface().(*Place) = Place{d.here.document, slices.Clone(d.here.path)}
@@ -217,7 +204,7 @@ func (d *decoder) record(doc manifest.Document, v reflect.Value) bool {
 	var ok bool
 	switch {
 	case doc.IsMap() || doc.IsNull():
-		ok = d.keys(doc, v, l)
+		ok = d.keys(doc, v, l, f)
 	case l.short != nil && !doc.IsList():
 		ok = d.decode(doc, v.FieldByIndex(l.short.index), l.short)
 	default:
@@ -229,7 +216,7 @@ func (d *decoder) record(doc manifest.Document, v reflect.Value) bool {
 	return ok
 }
 
-func (d *decoder) keys(doc manifest.Document, v reflect.Value, l *layout) bool {
+func (d *decoder) keys(doc manifest.Document, v reflect.Value, l *layout, own *field) bool {
 	var unknown []manifest.Document
 	given := map[*field]bool{}
 	for _, entry := range d.entries(doc) {
@@ -250,10 +237,7 @@ func (d *decoder) keys(doc manifest.Document, v reflect.Value, l *layout) bool {
 	}
 	if open, is := v.Addr().Interface().(extensible); !is || !open.takesAnyKey() {
 		for _, key := range unknown {
-			if name := key.Text(); !strings.HasPrefix(name, "x-") {
-				hint := Suggest(name, l.keys(), "remove it; the keys here are "+strings.Join(l.keys(), ", "))
-				d.report(finding.Warning, UnknownKey, key, hint, "unknown key %s has no effect", d.here.path.Key(name))
-			}
+			d.reportUnknown(key, l, own.beside())
 		}
 	}
 	whole := true

@@ -14,7 +14,8 @@ import (
 // field is one key of the file format, as the tags of a struct field give it:
 //
 //	key      the name, then options: required; short (a scalar may stand for the whole
-//	         mapping, and goes here); optin (only Kustodian's opt-in releases have the key)
+//	         mapping, and goes here); optin (only Kustodian's opt-in releases have the key);
+//	         remark (the value changes nothing that is generated)
 //	enum     the allowed strings, between bars
 //	format   a name in [formats]
 //	min, max the bounds of an integer
@@ -23,12 +24,13 @@ import (
 //
 // enum and format on a list hold for its items.
 type field struct {
-	key, format, ignored, doc string
-	index                     []int
-	typ                       reflect.Type
-	required, short, optIn    bool
-	enum                      []string
-	least, most               *int64
+	key, format, ignored, doc      string
+	index                          []int
+	typ                            reflect.Type
+	in                             *layout // the mapping that has the key
+	required, short, optIn, remark bool
+	enum                           []string
+	least, most                    *int64
 }
 
 // layout is the keys of one mapping. Those of embedded structs count as its own.
@@ -55,6 +57,7 @@ func layoutOf(t reflect.Type) *layout {
 				continue
 			}
 			f := newField(member)
+			f.in = l
 			if f.short {
 				l.short = f
 			}
@@ -81,6 +84,7 @@ func newField(member reflect.StructField) *field {
 		required: slices.Contains(parts[1:], "required"),
 		short:    slices.Contains(parts[1:], "short"),
 		optIn:    slices.Contains(parts[1:], "optin"),
+		remark:   slices.Contains(parts[1:], "remark"),
 		enum:     strings.FieldsFunc(tag.Get("enum"), func(r rune) bool { return r == '|' }),
 		least:    bound("min"), most: bound("max"),
 	}

@@ -116,16 +116,8 @@ func (p *Project) find(dir, base string, nested bool) []string {
 			return true
 		case p.tree.Kind(file) != source.Missing:
 			files = append(files, file)
-		case p.tree.Kind(path.Join(name, base+".yml")) != source.Missing:
-			p.partial = true
-			p.add(fileError(path.Join(name, base+".yml"), InvalidProject, "rename it to "+base+".yaml", "a "+base+" is not read from this file name"))
 		default:
-			if _, err := p.tree.List(name); err != nil {
-				p.partial = true
-				p.add(finding.FromError(name, err))
-				return false
-			}
-			return nested
+			return p.checkFileNames(name, base) && nested
 		}
 		return false
 	}
@@ -136,6 +128,24 @@ func (p *Project) find(dir, base string, nested bool) []string {
 		}
 	}
 	return files
+}
+
+// checkFileNames reports a folder without base.yaml that cannot be read, or has a file that was meant to be it.
+func (p *Project) checkFileNames(dir, base string) (ok bool) {
+	entries, err := p.tree.List(dir)
+	if err != nil {
+		p.partial = true
+		p.add(finding.FromError(dir, err))
+		return false
+	}
+	for _, e := range entries {
+		if e.Kind != source.Folder && finding.OneSlip(e.Name, base+".yaml") {
+			p.partial = true
+			p.add(fileError(path.Join(dir, e.Name), InvalidProject, "rename it to "+base+".yaml", "a "+base+" is not read from this file name"))
+			return false
+		}
+	}
+	return true
 }
 
 func (p *Project) addTemplates(files []parsed[Template], all *notes) {

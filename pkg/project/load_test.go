@@ -15,7 +15,7 @@ func TestFilesAreChecked(t *testing.T) {
 	run(t, []row{
 		{"sound", nil, nil},
 		{"unknown keys", withKeys("dependsOn: [], prun: false, x-note: 1"), lines(
-			"template.yaml:6 warning unknown-key*dependsOn*did you mean depends_on?", "template.yaml:6 warning unknown-key*did you mean prune?")},
+			"template.yaml:6 error unknown-key*dependsOn*did you mean depends_on?", "template.yaml:6 error unknown-key*did you mean prune?")},
 		{"misspelt substitution type", withKeys("substitutions: [{name: a, type: vrsion}]"), lines("warning unknown-key*did you mean version?")},
 		{"a plugin's type takes any key", withKeys("substitutions: [{name: a, type: vault, mount: kv}]"), lines("info ignored-key*vault")},
 		{"all faults come together", withKeys("timeout: 5 minutes, retry_interval: 1d, prune: no, substitutions: [{name: my-var}]"), lines(
@@ -56,7 +56,7 @@ func TestAliasesCannotMultiplyWithoutEnd(t *testing.T) {
 	repeat := func(item string) string { return "[" + strings.Repeat(item+", ", 200) + "]" }
 	text := "x-a: &a {key: k, operator: In, values: " + repeat("v") + "}\nx-b: &b {match_expressions: " + repeat("*a") + "}\n" +
 		cluster("{name: t, scheduling: {affinity: {node: {required: "+repeat("*b")+"}}}}")
-	expect(t, files{clusterFile: text}, "error invalid-project: the file expands to more than")
+	expect(t, files{clusterFile: text}, "error malformed-file: aliases expand the file to more than")
 }
 
 func TestDialect(t *testing.T) {

@@ -36,7 +36,10 @@ func content(r *generate.Result) []byte {
 }
 
 // Holds reports whether a file's content is what would be written for a result.
-func Holds(data []byte, r *generate.Result) bool { return bytes.Equal(asWritten(data), content(r)) }
+func Holds(data []byte, r *generate.Result) bool {
+	text, _ := unsigned(asWritten(data))
+	return bytes.Equal(text, content(r))
+}
 
 // asWritten undoes what Git and editors do to text on Windows.
 func asWritten(data []byte) []byte {

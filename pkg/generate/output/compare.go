@@ -20,6 +20,7 @@ type folder struct {
 	cluster string
 	tree    *source.Tree // of the folder itself; nil if it does not exist
 	earlier []byte       // nil unless keelson wrote a file here
+	project string       // the project that the earlier file names, if any
 	// findings is what the comparison turns up.
 	findings []finding.Finding
 }
@@ -52,7 +53,7 @@ func (r *run) open(cluster string, use func(*folder) error) error {
 			return err
 		}
 		if data := asWritten(file.Data); bytes.HasPrefix(data, []byte(header)) {
-			f.earlier = data
+			f.earlier, f.project = unsigned(data)
 		}
 	}
 	return use(f)
@@ -75,6 +76,26 @@ func (f *folder) checkRemovals(now *generate.Result, text []byte) {
 	for _, e := range entries {
 		if !kept[e.ID()] {
 			f.add(f.run.generator.Removal(e.Object, now), e.at)
+		}
+	}
+}
+
+// checkTag refuses to move a cluster from a pinned artifact to latest only because no tag was given.
+func (f *folder) checkTag(now *generate.Result) {
+	if !now.DefaultsToLatest {
+		return
+	}
+	// The OCIRepository comes first, which spares parsing the rest.
+	_, objects, _ := bytes.Cut(f.earlier, []byte("\n---\n"))
+	rest := 0
+	if end := bytes.Index(objects, []byte("\n---\n")); end >= 0 {
+		rest = len(objects) - end
+	}
+	entries, _ := parse(f.label(FileName), f.earlier[:len(f.earlier)-rest])
+	for _, e := range entries {
+		if tag := e.Text("spec", "ref", "tag"); e.Kind() == "OCIRepository" && tag != "" && tag != generate.Latest {
+			f.report(finding.Error, generate.UnpinnedTag, e.at, "pass --tag "+tag+" to keep it, or --tag latest to let go of it",
+				"the cluster is pinned to the tag "+tag+", and without --tag it would follow latest")
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/keelson/keelson/pkg/generate"
@@ -128,5 +129,29 @@ func TestDamagedOutputIsNotReplacedBlindly(t *testing.T) {
 	outcome, err := write(t.Context(), t, dir, "", func() {})
 	if findings := outcome.Report.Findings; err != nil || len(findings) != 1 || findings[0].File != file || findings[0].Line == 0 {
 		t.Errorf("got %+v, %v", outcome, err)
+	}
+}
+
+func TestRunsAtOnceTakeTurns(t *testing.T) {
+	dir := newProject(t)
+	var runs sync.WaitGroup
+	for i := range 6 {
+		runs.Go(func() {
+			if outcome, err := write(t.Context(), t, dir, fmt.Sprint("v", i), func() {}); err != nil || outcome.Written != clusters {
+				t.Errorf("got %+v, %v", outcome, err)
+			}
+		})
+	}
+	runs.Wait()
+	tags := map[string]int{}
+	for name, text := range snapshot(t, filepath.Join(dir, "generated")) {
+		if _, tag, found := strings.Cut(text, "tag: "); found && filepath.Base(name) == output.FileName {
+			tags[tag[:2]]++
+		} else if text != "" {
+			t.Errorf("%s is left", name)
+		}
+	}
+	if len(tags) != 1 {
+		t.Errorf("the clusters have the tags of several runs: %v", tags)
 	}
 }

@@ -2,6 +2,7 @@ package output
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -74,10 +75,14 @@ type run struct {
 	top        *source.Tree // nil if dir does not exist
 	neighbours memo.Map[manifest.Digest, []entry]
 	stage      stage
+	// isOwn is set if dir is the project's own output folder, and not one that was given instead.
+	isOwn     bool
+	hasOutput func() bool
 }
 
 // Write brings the output folder up to date. It changes nothing unless every
 // cluster is generated without an error and ctx has not ended.
+// Runs on one folder take turns, also those of other processes.
 func Write(ctx context.Context, g *generate.Generator, options Options) (Outcome, error) {
 	clusters, err := g.Project().Select(options.Clusters)
 	if err != nil {
@@ -87,6 +92,14 @@ func Write(ctx context.Context, g *generate.Generator, options Options) (Outcome
 	if err := checkOverlap(g.Project(), options.ProjectDir, r.dir); err != nil {
 		return Outcome{}, err
 	}
+	if err := checkOtherProject(options.ProjectDir, r.dir); err != nil {
+		return Outcome{}, err
+	}
+	unlock, err := lock(ctx, r.dir)
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer unlock()
 	if root, err := os.OpenRoot(r.dir); err == nil {
 		defer root.Close()
 		r.top = source.New(root.FS())
@@ -114,10 +127,9 @@ func Write(ctx context.Context, g *generate.Generator, options Options) (Outcome
 }
 
 func newRun(g *generate.Generator, options Options) *run {
-	r := &run{generator: g, options: options, dir: options.Dir}
-	if r.dir == "" {
-		r.dir = filepath.Join(options.ProjectDir, filepath.FromSlash(g.Project().OutputDir()))
-	}
+	own := filepath.Join(options.ProjectDir, filepath.FromSlash(g.Project().OutputDir()))
+	r := &run{generator: g, options: options, dir: cmp.Or(options.Dir, own)}
+	r.isOwn, r.hasOutput = sameFolder(r.dir, own), sync.OnceValue(r.findOutput)
 	r.label = filepath.ToSlash(filepath.Clean(r.dir))
 	top, _ := filepath.Abs(options.ProjectDir)
 	out, _ := filepath.Abs(r.dir)
@@ -138,7 +150,8 @@ func (r *run) cluster(c *project.Cluster, sound bool) error {
 	return r.open(c.Name(), func(f *folder) error {
 		text := content(result)
 		changed := !bytes.Equal(text, f.earlier)
-		if changed {
+		if changed && f.checkOwner(result) {
+			f.checkTag(result)
 			f.checkRemovals(result, text)
 			f.checkCurrent()
 		}
@@ -149,7 +162,7 @@ func (r *run) cluster(c *project.Cluster, sound bool) error {
 		if !r.add(f.findings, 0, nil) || !changed {
 			return nil
 		}
-		return r.stage.write(filepath.Join(r.dir, f.cluster), text)
+		return r.stage.write(filepath.Join(r.dir, f.cluster), r.signed(f.cluster, text))
 	})
 }
 
@@ -195,7 +208,7 @@ func (r *run) removeStale() (removed int, err error) {
 				// A copy under another name is someone's own.
 			case name != "":
 				f.report(finding.Error, Conflict, manifest.Position{File: f.label("")}, "rename the folder to "+name, "the cluster's name has changed only in case")
-			default:
+			case f.checkOwner(nil):
 				f.checkRemovals(nil, nil)
 				f.checkCurrent()
 				r.stage.remove(filepath.Join(r.dir, e.Name, FileName))

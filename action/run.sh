@@ -64,8 +64,6 @@ if ((planned > 1)); then
     "The job's log says why. If the checkout lacks the base's history, give actions/checkout \`fetch-depth: 0\`." >"$plan"
 elif ((planned == 1)); then
   echo "::error title=keelson plan::The plan blocks this change. The job's summary has it."
-elif grep -q '^### keelson plan: this change may destroy data' "$plan"; then
-  echo "::warning title=keelson plan::This change may destroy data. The job's summary has the plan."
 fi
 cat "$plan" >>"$GITHUB_STEP_SUMMARY"
 echo "plan=$plan" >>"$GITHUB_OUTPUT"

@@ -187,17 +187,19 @@ func TestActionWithoutAComment(t *testing.T) {
 	p.want(0, "")
 }
 
-func TestActionWarnsOfAPossibleLoss(t *testing.T) {
+func TestActionFailsOnAPossibleLoss(t *testing.T) {
 	t.Parallel()
 	p := newPullRequest(t)
 	p.shell(`file="our fleet/templates/web/app/namespace.yaml"
 		echo '{apiVersion: v1, kind: Namespace, metadata: {name: old}}' > "$file"
 		echo '      preservation: {mode: none}' >> "our fleet/templates/web/template.yaml"
 		git add . && git -c user.name=test -c user.email=test@example.com commit -qm namespace && rm "$file"`)
-	if out := p.run(0, map[string]string{"base": "HEAD"}); !strings.Contains(out, "::warning title=keelson plan::This change may destroy data") {
-		t.Errorf("no warning in:\n%s", out)
+	if out := p.run(1, map[string]string{"base": "HEAD"}); !strings.Contains(out, "::error title=keelson plan::The plan blocks this change") {
+		t.Errorf("no error in:\n%s", out)
 	}
 	p.want(1, "### keelson plan: this change may destroy data")
+	p.run(0, map[string]string{"base": "HEAD", "plan-args": "--accept-loss=Namespace/old"})
+	p.want(1, "that is accepted")
 }
 
 func TestActionTakesInputsAsText(t *testing.T) {

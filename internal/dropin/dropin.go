@@ -83,6 +83,10 @@ func run(ctx context.Context, p Process, options batch.Options, inputs []batch.I
 		return nil, 0, err
 	}
 	result, err := checker.Run(ctx, inputs...)
+	// Both tools pass over such text, as kubectl does.
+	result.Outcomes = slices.DeleteFunc(result.Outcomes, func(o batch.Outcome) bool {
+		return len(o.Findings) == 1 && o.Findings[0].Code == batch.IgnoredText
+	})
 	verdicts = make([]verdict, len(result.Outcomes))
 	for i := range result.Outcomes {
 		verdicts[i] = judge(&result.Outcomes[i], options.Catalog.Strict)

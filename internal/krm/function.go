@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -46,6 +47,9 @@ func Run(ctx context.Context, in io.Reader, out io.Writer) ([]finding.Finding, e
 	var results []result
 	var checker *batch.Checker
 	c, err := readConfig(list.Field("functionConfig"))
+	if err == nil && !c.emitItems && slices.ContainsFunc(list.Field("items").Items(), func(item manifest.Document) bool { return bookkeeping(item, "path") != "" }) {
+		c.emitItems, err = true, errors.New("emit_items: false would delete the files that the items come from; it is only for kustomize's validators")
+	}
 	if err == nil {
 		checker, err = batch.New(c.options)
 	}

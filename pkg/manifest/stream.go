@@ -88,7 +88,7 @@ func (s *jsonStream) cut(c Chunk) (chunks []Chunk) {
 	if !s.started {
 		s.started, s.isYAML = true, !bytes.HasPrefix(bytes.TrimSpace(c.Data), []byte("{"))
 	}
-	if s.isYAML || len(c.Data) > MaxDocumentBytes {
+	if s.isYAML || c.checkLimits() != nil {
 		return []Chunk{c}
 	}
 	values := json.NewDecoder(bytes.NewReader(c.Data))
@@ -129,9 +129,6 @@ func (c Chunk) withoutBlankStart() Chunk {
 }
 
 func (c Chunk) decodes() bool {
-	if c.checkLimits() != nil {
-		return false
-	}
 	_, err := c.decode()
 	return err == nil
 }

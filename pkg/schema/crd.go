@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/keelson/keelson/pkg/manifest"
 )
@@ -164,35 +163,4 @@ func (s *CRDs) Namespaced(group, kind string) (namespaced, known bool) {
 		return crd.Namespaced, true
 	}
 	return builtinScope(group, kind)
-}
-
-// FluxCRDs returns the embedded definitions of Flux's kinds. Each is decoded on first use.
-func FluxCRDs() *CRDs { return fluxCRDs() }
-
-var fluxCRDs = sync.OnceValue(func() *CRDs {
-	var crds []*CRD
-	for _, row := range rows("flux/crds.tsv") {
-		crds = append(crds, &CRD{
-			Group: row[0], Kind: row[1], Namespaced: true, Origin: row[2], Digest: manifest.Sum("embedded", row[0], row[1]),
-			object: sync.OnceValue(func() manifest.Object {
-				var object map[string]any
-				mustDecode(row[3], &object)
-				addOperatorKinds(object)
-				return object
-			}),
-		})
-	}
-	return (*CRDs)(nil).With(crds...)
-})
-
-// addOperatorKinds lets an Alert or a Receiver name the kinds of Flux Operator,
-// which adds them to these two CRDs when it installs Flux.
-func addOperatorKinds(crd manifest.Object) {
-	field := map[string]string{"Alert": "eventSources", "Receiver": "resources"}[crd.Text("spec", "names", "kind")]
-	for _, version := range crd.Maps("spec", "versions") {
-		kind := version.Map("schema", "openAPIV3Schema", "properties", "spec", "properties", field, "items", "properties", "kind")
-		if enum := kind.List("enum"); enum != nil {
-			kind["enum"] = append(enum, "FluxInstance", "ResourceSet", "ResourceSetInputProvider")
-		}
-	}
 }

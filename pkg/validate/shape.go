@@ -121,13 +121,9 @@ func (c *shapeCheck) unknownField(parent *schema.Shape, key string) {
 	problem := refusal(UnknownField, slices.Clone(c.path), "unknown field"+show(key), "")
 	misspelt := didYouMean(key, slices.Sorted(maps.Keys(parent.Fields)))
 	problem.Hint = cmp.Or(c.laterMinor(), misspelt, c.misplaced(parent, key))
-	switch crd := c.rules.crd; {
+	switch {
 	case key == "sops" && len(c.path) == 1:
 		problem.Hint = "the object is encrypted with SOPS: decrypt it first"
-	case crd != nil && crd.Origin == oldFlux && problem.Hint == "" && c.path[0].Key == "spec":
-		problem.Severity = finding.Warning
-		problem.Message += " in Flux " + crd.Origin + ", the release that the built-in schema is from"
-		problem.Hint = "if a later release has it, give that release's CRDs with --crds"
 	case c.validator.applier == HelmClientSide: // Helm does not ask for strict validation
 		problem.Message += ": the server drops it silently"
 		problem.Severity = finding.Warning
@@ -141,9 +137,6 @@ func (c *shapeCheck) unknownField(parent *schema.Shape, key string) {
 	}
 	c.problems = append(c.problems, problem)
 }
-
-// oldFlux is the origin of embedded CRDs that are older than the Flux release that keelson assumes.
-const oldFlux = "2.8"
 
 // normalised reports whether Flux passes the object through its Go type.
 func (c *shapeCheck) normalised() bool {
@@ -175,7 +168,10 @@ func (c *shapeCheck) misplaced(parent *schema.Shape, key string) string {
 		}
 	}
 	written, _ := c.path[:len(c.path)-1].In(c.object)
-	for _, name := range slices.Sorted(maps.Keys(written.(map[string]any))) {
+	for _, name := range slices.Sorted(maps.Keys(parent.Fields)) {
+		if _, isWritten := written.(map[string]any)[name]; !isWritten {
+			continue
+		}
 		below := c.path[:len(c.path)-1].Key(name)
 		child := parent.Fields[name]
 		if child != nil && child.Type == schema.List {

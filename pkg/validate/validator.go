@@ -69,7 +69,7 @@ func (v *Validator) run(object manifest.Object, crds *schema.CRDs, check func(*r
 	if problems = checkEnvelope(object); problems != nil {
 		return problems
 	}
-	if size(map[string]any(object)) > maxRequestBytes {
+	if size(map[string]any(object), true) > maxRequestBytes {
 		return Problems{refusal(TooLarge, nil, "the object is larger than the 3 MiB that the API server reads", "")}
 	}
 	if object.ID().Group == "admissionregistration.k8s.io" {
@@ -94,27 +94,6 @@ func (v *Validator) run(object manifest.Object, crds *schema.CRDs, check func(*r
 		problems = append(problems, failed(checkErr)...)
 	}
 	return problems.sorted()
-}
-
-// maxRequestBytes is kube-apiserver's limit on the body of a request.
-const maxRequestBytes = 3 << 20
-
-// size is at most the length of a value's JSON.
-func size(value any) int {
-	total := 1
-	switch value := value.(type) {
-	case string:
-		total += len(value) + 1
-	case []any:
-		for _, item := range value {
-			total += size(item) + 1
-		}
-	case map[string]any:
-		for key, child := range value {
-			total += len(key) + 4 + size(child)
-		}
-	}
-	return total
 }
 
 func checkEnvelope(object manifest.Object) (problems Problems) {
@@ -152,6 +131,9 @@ func (v *Validator) create(r *rules, object manifest.Object) (Problems, error) {
 	problems = append(v.asFormerly(r, object, explain(problems, answer, object, r)), later...)
 	if r.crd == nil {
 		problems = appendSuspicious(problems, object)
+	}
+	if !problems.Refused() {
+		problems = append(problems, checkStoredSize(r, object)...)
 	}
 	if problems.Refused() {
 		return problems, nil // a value that was reported is the likely cause of any error

@@ -49,9 +49,10 @@ func TestACRDAtTheEndOfALongStreamCounts(t *testing.T) {
 func TestInputPastALimitIsRefused(t *testing.T) {
 	checker, _ := batch.New(batch.Options{})
 	for text, want := range map[string]string{
-		"---\na: " + strings.Repeat("x", 33<<20):                                                              "larger than 32 MiB",
-		"a: [" + strings.Repeat("1,", 700_000) + "]":                                                          "more than 600000 keys and items",
-		"kind: List\nitems: &a [{kind: List, items: *a}]":                                                     "anchor contains itself",
+		"---\na: " + strings.Repeat("x", 33<<20):          "larger than 32 MiB",
+		"a: [" + strings.Repeat("1,", 700_000) + "]":      "more than 600000 keys and items",
+		strings.Repeat("{}", 700_000):                     "more than 600000 keys and items",
+		"kind: List\nitems: &a [{kind: List, items: *a}]": "anchor contains itself",
 		"kind: List\nitems:\n- &a {a: " + strings.Repeat("x", 1<<20) + "}\n" + strings.Repeat("- *a\n", 3000): "aliases expand",
 	} {
 		result, _ := checker.Run(t.Context(), batch.Input{Reader: strings.NewReader(text)})

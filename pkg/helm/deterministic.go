@@ -20,11 +20,13 @@ import (
 // run. Each result has the form of the real one and depends only on the
 // arguments, so it stays the same when other values add or remove calls.
 
-// random stands in for the random functions.
+// random stands in for the random functions and the clock.
 type random struct {
 	// distinct makes each result differ from the last, for a chart that gives objects random names.
 	distinct bool
-	draws    int
+	// later makes every result differ from what it is otherwise, as at the next upgrade.
+	later bool
+	draws int
 }
 
 func (r *random) draw() int {
@@ -48,10 +50,18 @@ func (r *random) text(pattern, digits string) func(int) string {
 }
 
 func (r *random) funcs() template.FuncMap {
-	letters := r.text("random", "abcdefghij")
+	word, digit, shift, clock := "random", "1", 0, now()
+	if r.later {
+		word, digit, shift, clock = "second", "2", 1, now().AddDate(1, 1, 1).Add(time.Hour+time.Minute+time.Second)
+	}
+	letters := r.text(word, "abcdefghij")
 	return template.FuncMap{
+		"now": func() time.Time {
+			r.draws++
+			return clock
+		},
 		"randAlphaNum": letters, "randAlpha": letters, "randAscii": letters,
-		"randNumeric": r.text("1", "0123456789"),
+		"randNumeric": r.text(digit, "0123456789"),
 		"randBytes": func(length int) (string, error) {
 			if length < 0 {
 				return "", errors.New("the count is negative")
@@ -62,13 +72,13 @@ func (r *random) funcs() template.FuncMap {
 			if below-from <= 0 {
 				return 0, errors.New("the range is empty")
 			}
-			return from + r.draw()%(below-from), nil
+			return from + (r.draw()+shift)%(below-from), nil
 		},
-		"uuidv4": func() string { return fmt.Sprintf("%08da-0000-4000-8000-000000000000", r.draw())[1:] },
+		"uuidv4": func() string { return fmt.Sprintf("%d%06da-0000-4000-8000-%012d", shift, r.draw()%1e6, shift) },
 	}
 }
 
-// now is the time of every render.
+// now is the time of a render.
 func now() time.Time { return time.Date(2025, time.January, 1, 0, 0, 0, 0, time.UTC) }
 
 func deterministicFuncs(sprig template.FuncMap) template.FuncMap {
@@ -86,7 +96,6 @@ func deterministicFuncs(sprig template.FuncMap) template.FuncMap {
 	}
 	sprigRound := sprig["durationRound"].(func(any) string)
 	return template.FuncMap{
-		"now": now,
 		"ago": ago,
 		"durationRound": func(duration any) string {
 			if date, ok := duration.(time.Time); ok {

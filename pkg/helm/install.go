@@ -34,13 +34,20 @@ func render(release Release, l *loaded, d *discovery, s *shared) Output {
 		return i, i.run()
 	}
 	first, out := attempt(random{})
+	isRandom, distinct := first.execution.random.draws > 0, false
+	if isRandom && !out.Rendered && out.Problems[0].Code == TemplateFailed {
+		if _, again := attempt(random{distinct: true}); again.Rendered {
+			out, distinct = again, true
+		}
+	}
+	if isRandom && out.Rendered && release.Upgrade {
+		// An upgrade deletes each object that has a random name, and makes another.
+		if _, later := attempt(random{distinct: distinct, later: true}); later.Rendered && !slices.Equal(managed(later), managed(out)) {
+			return later
+		}
+	}
 	if out.Rendered || out.Problems[0].Code != TemplateFailed {
 		return out
-	}
-	if first.execution.random.draws > 0 {
-		if _, again := attempt(random{distinct: true}); again.Rendered {
-			return again
-		}
 	}
 	cause := out.Problems[0].Message
 	if first.execution.lookedUp && first.execution.cause != nil {
@@ -59,6 +66,15 @@ func render(release Release, l *loaded, d *discovery, s *shared) Output {
 		}
 	}
 	return out
+}
+
+func managed(out Output) (refs []manifest.Ref) {
+	for _, o := range out.Objects {
+		if o.Role == Managed {
+			refs = append(refs, o.Data.Ref())
+		}
+	}
+	return refs
 }
 
 func (i *install) run() Output {

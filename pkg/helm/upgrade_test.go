@@ -21,6 +21,23 @@ func TestUpgradeDiffersOnlyWhereTheChartMeansIt(t *testing.T) {
 	}
 }
 
+func TestUpgradeRenamesObjectsWithRandomNames(t *testing.T) {
+	for metadata, renamed := range map[string]bool{
+		"name: a{{ randAlphaNum 9 | trunc 2 }}": true, "name: a{{ randNumeric 3 }}": true, "name: a{{ randInt 0 9 }}": true,
+		"name: a{{ uuidv4 | trunc 4 }}": true, "name: a{{ now | unixEpoch }}": true, "name: a{{ now | date `2006` }}": true,
+		"name: a, labels: {a: {{ randAlpha 4 }} }":                           false,
+		"name: a{{ randAlpha 4 }}, annotations: {helm.sh/hook: pre-upgrade}": false,
+	} {
+		r := new(helm.Renderer)
+		input := release(t, r, testenv.Files{"templates/a.yaml": "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {" + metadata + " }}"}, "")
+		install := r.Render(t.Context(), input)
+		input.Upgrade = true
+		if upgrade := r.Render(t.Context(), input); !install.Rendered || reflect.DeepEqual(install, upgrade) == renamed {
+			t.Errorf("{%s}: install %+v, upgrade %+v", metadata, install, upgrade)
+		}
+	}
+}
+
 func TestUpgradeHasItsOwnSwitches(t *testing.T) {
 	files := testenv.Files{"values.schema.json": `{"required": ["a"]}`, "crds/a.yaml": definition("a", "")}
 	const fails = -1

@@ -95,7 +95,23 @@ func (b *Bundle) mayExit() bool {
 			generated[s.generated()] = true
 		}
 	}
-	return slices.ContainsFunc(b.layers[1:], func(l *layer) bool { return l.NamePrefix != "" || l.NameSuffix != "" })
+	return slices.ContainsFunc(b.layers[1:], func(l *layer) bool { return l.NamePrefix != "" || l.NameSuffix != "" }) && b.sharesNames()
+}
+
+// sharesNames reports whether two objects of one kind have had one name, and end with different ones.
+func (b *Bundle) sharesNames() bool {
+	for _, origins := range b.origins().byKind {
+		last := map[string]string{}
+		for _, o := range origins {
+			for _, name := range o.history.names() {
+				if other, seen := last[name]; seen && other != o.history.last().Name {
+					return true
+				}
+				last[name] = o.history.last().Name
+			}
+		}
+	}
+	return false
 }
 
 // heaviest gives the place that is the likeliest cause of a build that had to be stopped.

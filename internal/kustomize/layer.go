@@ -17,6 +17,8 @@ type layer struct {
 	dir, file string
 	parent    *layer
 	component bool
+	// depth counts the layers above it.
+	depth int
 	// entry is the step that leads to the layer, or noStep.
 	entry int
 	// renames has the steps that change the identities of the objects in this layer's scope.

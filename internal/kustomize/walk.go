@@ -238,7 +238,7 @@ func (b *Bundle) fileOrFolder(s step, entry string) bool {
 		b.checkSeparators(s.file)
 		b.steps = append(b.steps, s)
 	case source.Folder:
-		child := &layer{dir: name, parent: l, entry: len(b.steps), component: s.list == components}
+		child := &layer{dir: name, parent: l, depth: l.depth + 1, entry: len(b.steps), component: s.list == components}
 		if s.list == resources || s.list == components {
 			s.child = child
 		}

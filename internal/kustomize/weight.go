@@ -12,7 +12,10 @@ type weight struct {
 	objects int
 	// entries counts the keys and items of all files, and editEntries those that can be written into every object.
 	entries, editEntries int
-	edits                int
+	// keyPairs is at least the number of pairs of keys that share a mapping.
+	keyPairs int
+	// layers counts the kustomization files, and edits the passes over the objects.
+	layers, edits int
 	// written is like objects, but counts each file once.
 	written int
 }
@@ -26,8 +29,20 @@ func countEntries(data []byte) int {
 
 func countObjects(data []byte) int { return bytes.Count(data, []byte("metadata")) }
 
+// countKeyPairs takes each document for one mapping.
+func countKeyPairs(data []byte, entries int, aliasFree bool) (pairs int) {
+	if entries < wideDocument || !aliasFree {
+		return entries * entries / 2
+	}
+	for body := range pieces(data) {
+		n := min(countEntries(body), entries)
+		pairs += n * n / 2
+	}
+	return pairs
+}
+
 func (b *Bundle) weigh(files map[string][]byte) weight {
-	var w weight
+	w := weight{layers: len(b.layers)}
 	entries, objects := make(map[string]int, len(files)), make(map[string]int, len(files))
 	for name, data := range files {
 		entries[name], objects[name] = countEntries(data)+b.aliasBytes[name]/entryBytes, countObjects(data)
@@ -36,12 +51,13 @@ func (b *Bundle) weigh(files map[string][]byte) weight {
 		}
 		w.entries += max(b.uses[name], 1) * entries[name]
 		w.written += objects[name]
+		w.keyPairs += max(b.uses[name], 1) * countKeyPairs(data, entries[name], b.aliasBytes[name] == 0)
 	}
 	const objectsInLayer = 10 // an overlay stands for the objects of its base
 	folders := map[string]bool{}
 	for _, l := range b.layers {
 		folders[l.dir] = true
-		w.edits++
+		w.edits = max(w.edits, l.depth)
 		w.editEntries += max(0, entries[l.file]-len(l.Resources)*2) + b.aliasBytes[""]/entryBytes
 	}
 	w.written += objectsInLayer * len(folders)
@@ -66,8 +82,9 @@ func (w weight) isLight() bool {
 	objects, entries, editEntries, edits := float64(w.objects), float64(w.entries), float64(w.editEntries), float64(w.edits)
 	// It compares objects with each other after an edit, copies an edit into each object,
 	// searches lists for the items of a patch, and compares the keys of a mapping with each other.
-	microseconds := edits*(objects*objects+entries+1000) + 10*objects*editEntries + entries*editEntries/2 + entries*entries/200
-	return microseconds < 3e6
+	microseconds := (edits+1)*(objects*objects+entries) + 10*objects*editEntries + entries*editEntries/2 + float64(w.keyPairs)/100 +
+		20*entries + 2000*float64(w.layers)
+	return microseconds < 5e6
 }
 
 // limits grow with the objects that the files hold, as an honest build does, and not with what it makes of them.

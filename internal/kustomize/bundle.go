@@ -40,6 +40,8 @@ type Bundle struct {
 	aliasBytes map[string]int
 	// layerBytes is the size of the kustomization files, each use counted.
 	layerBytes int
+	// bases has the first place of each URL under resources or components.
+	bases map[string]place
 	// mounted has the URLs whose files are at hand, and lacks what is not.
 	mounted  []string
 	lacks    []lack
@@ -80,6 +82,7 @@ func newBundle(artifact *source.Artifact, spec Spec) *Bundle {
 	b := &Bundle{
 		artifact: artifact, remotes: spec.Remotes, skipSecretCopies: spec.SkipSecretCopies,
 		files: map[string]source.Content{}, uses: map[string]int{}, usesAsText: map[string]int{}, aliasBytes: map[string]int{},
+		bases: map[string]place{},
 	}
 	b.origins, b.edits = sync.OnceValue(b.indexOrigins), sync.OnceValue(b.indexEdits)
 	return b

@@ -62,7 +62,7 @@ func FuzzHollowBuild(f *testing.F) {
 		"{kind: CustomResourceDefinition, metadata: {name: a}, spec: {versions: [{\n schema:\n  openAPIV3Schema:\n   a: b\n}]}}",
 	} {
 		for _, kustomization := range []string{
-			"namespace: b\nimages: [{name: web, newTag: '2'}]\ncommonLabels: {a: b}",
+			"namespace: b\nimages: [{name: web, newTag: '2'}]\nlabels: [{pairs: {a: b}, includeSelectors: true}]",
 			"secretGenerator: [{name: a, files: [a.yaml]}]",
 			"patches: [{target: {name: a}, patch: '{kind: A, metadata: {name: a}, spec: {scope: Cluster}}'}]",
 			patch("op: add, path: /spec/scope, value: Cluster"),

@@ -70,17 +70,22 @@ func (b *Bundle) answer(in request) response {
 // attempt runs the library on the bundle's files, in a worker unless that is sure to be
 // cheap: starting one costs more than most builds. The error is a [*failure], or the worker's.
 func (b *Bundle) attempt(files map[string][]byte, explain bool) ([]manifest.Object, error) {
-	in := request{Files: files, Dir: b.top.dir, SkipSecretCopies: b.skipSecretCopies, Multipliers: b.multipliers(), Explain: explain}
-	w := b.weigh(files)
-	if w.isLight() && in.Multipliers == "" && !b.ownSchema && !b.mayExit() {
+	in, w := request{Files: files, Dir: b.top.dir, SkipSecretCopies: b.skipSecretCopies, Explain: explain}, b.weigh(files)
+	if !b.needsWorker(w) {
 		return b.answer(in).result()
 	}
+	in.Multipliers = b.multipliers()
 	// Many builds may share one component. If it alone has made one run away, the others get little time.
 	limits := w.limits()
 	if w.isLight() && !explain {
 		limits.History = b.runaways
 	}
 	return runInWorker(in, limits)
+}
+
+// needsWorker reports whether the build could end this process, take much of its time, or change the library's schema.
+func (b *Bundle) needsWorker(w weight) bool {
+	return b.ownSchema || !w.isLight() || b.multipliers() != "" || b.mayExit()
 }
 
 func runInWorker(in request, limits worker.Limits) ([]manifest.Object, error) {

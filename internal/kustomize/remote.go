@@ -42,16 +42,42 @@ type lack struct {
 // Remotes lists the URLs whose files the build has read.
 func (b *Bundle) Remotes() []string { return b.mounted }
 
+// Bases gives the place of each URL that the build lists under resources or components.
+func (b *Bundle) Bases(t Tracer) map[string]manifest.Position {
+	if len(b.bases) == 0 {
+		return nil
+	}
+	positions := make(map[string]manifest.Position, len(b.bases))
+	for url, at := range b.bases {
+		positions[url] = b.site(t, at).Position
+	}
+	return positions
+}
+
+func (b *Bundle) noteBases(l *layer, list string, entries []string) {
+	for i, entry := range entries {
+		if _, seen := b.bases[entry]; !seen && isRemote(entry) && !b.isLocalFile(l, entry) {
+			b.bases[entry] = l.at(manifest.Keys(list).Index(i))
+		}
+	}
+}
+
+// isLocalFile reports whether an entry that looks remote is a file, such as app@v2.yaml. The library tries that first.
+func (b *Bundle) isLocalFile(l *layer, entry string) bool {
+	return !isURL(entry) && b.artifact.Kind(path.Join(l.dir, entry)) == source.File
+}
+
 // LacksRemotes reports whether the build names something that is not in its artifact.
 func (b *Bundle) LacksRemotes() bool { return b.partial || b.skipped }
 
 // localise mounts each remote entry of a layer that is at hand, points the entry
 // at the mount, and reports whether there was one.
 func (b *Bundle) localise(l *layer) (changed bool) {
+	b.noteBases(l, resources, l.Resources)
+	b.noteBases(l, components, l.Components)
 	entry := func(url *string) {
-		// The library tries a file first, such as app@v2.yaml. If that fails, it must not try git.
-		if isRemote(*url) && !isURL(*url) && b.artifact.Kind(path.Join(l.dir, *url)) == source.File {
-			*url, changed = "./"+*url, true
+		if isRemote(*url) && b.isLocalFile(l, *url) {
+			*url, changed = "./"+*url, true // or the library would turn to git if it cannot read the file
 		}
 		if b.remotes == nil || !isRemote(*url) {
 			return

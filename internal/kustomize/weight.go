@@ -2,6 +2,7 @@ package kustomize
 
 import (
 	"bytes"
+	"slices"
 	"time"
 
 	"github.com/keelson/keelson/internal/worker"
@@ -16,8 +17,8 @@ type weight struct {
 	keyPairs int
 	// layers counts the kustomization files, and edits the passes over the objects.
 	layers, edits int
-	// written is like objects, but counts each file once.
-	written int
+	// written counts each file once.
+	written struct{ objects, entries, edits int }
 }
 
 // So much YAML, and so much text that is not parsed, costs about as much as one key or item.
@@ -50,21 +51,25 @@ func (b *Bundle) weigh(files map[string][]byte) weight {
 			entries[name], objects[name] = len(data)/textBytes, 0
 		}
 		w.entries += max(b.uses[name], 1) * entries[name]
-		w.written += objects[name]
+		w.written.objects += objects[name]
 		w.keyPairs += max(b.uses[name], 1) * countKeyPairs(data, entries[name], b.aliasBytes[name] == 0)
 	}
 	const objectsInLayer = 10 // an overlay stands for the objects of its base
-	folders := map[string]bool{}
-	for _, l := range b.layers {
-		folders[l.dir] = true
+	firstUse := map[string]*layer{}
+	for _, l := range slices.Backward(b.layers) {
+		firstUse[l.dir] = l
 		w.edits = max(w.edits, l.depth)
 		w.editEntries += max(0, entries[l.file]-len(l.Resources)*2) + b.aliasBytes[""]/entryBytes
 	}
-	w.written += objectsInLayer * len(folders)
+	w.written.objects += objectsInLayer * len(firstUse)
 	for _, s := range b.steps {
+		if s.list != resources && firstUse[s.layer.dir] == s.layer {
+			w.written.edits++
+		}
 		switch s.list {
 		case resources:
 			w.objects += objects[s.file]
+			w.written.entries += max(0, entries[s.file]-b.aliasBytes[s.file]/entryBytes) / max(b.uses[s.file], 1)
 		case configMaps, secrets:
 			w.objects++
 		case images:
@@ -87,9 +92,13 @@ func (w weight) isLight() bool {
 	return microseconds < 5e6
 }
 
-// limits grow with the objects that the files hold, as an honest build does, and not with what it makes of them.
+// limits allow several times what a build of the written objects and edits takes, but nothing for what it makes of them.
 func (w weight) limits() worker.Limits {
-	const perPair, perObject, longest = 5 * time.Microsecond, 64 << 10, 2 * time.Minute
-	n := time.Duration(min(w.written, 1e6))
-	return worker.Limits{CPU: min(4*time.Second+n*n*perPair, longest), Memory: worker.DefaultMemory + int64(n)*perObject}
+	const least, most = 4 * time.Second, 2 * time.Minute
+	objects, entries, edits := float64(w.written.objects), float64(w.written.entries), float64(w.written.edits)
+	microseconds := objects*objects*(5+edits/2) + entries*(20+5*edits)
+	return worker.Limits{
+		CPU:    least + time.Duration(min(microseconds*float64(time.Microsecond), float64(most-least))),
+		Memory: worker.DefaultMemory + int64(w.written.objects)<<15 + int64(w.written.entries)<<9,
+	}
 }

@@ -198,7 +198,7 @@ func TestActionFailsOnAPossibleLoss(t *testing.T) {
 		t.Errorf("no error in:\n%s", out)
 	}
 	p.want(1, "### keelson plan: this change may destroy data")
-	p.run(0, map[string]string{"base": "HEAD", "plan-args": "--accept-loss=Namespace/old"})
+	p.run(0, map[string]string{"base": "HEAD", "plan-args": "--accept-loss=Namespace/web"})
 	p.want(1, "that is accepted")
 }
 

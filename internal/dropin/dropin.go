@@ -83,9 +83,9 @@ func run(ctx context.Context, p Process, options batch.Options, inputs []batch.I
 		return nil, 0, err
 	}
 	result, err := checker.Run(ctx, inputs...)
-	// Both tools pass over such text, as kubectl does.
+	// Stray text is no resource, and neither tool has warnings.
 	result.Outcomes = slices.DeleteFunc(result.Outcomes, func(o batch.Outcome) bool {
-		return len(o.Findings) == 1 && o.Findings[0].Code == batch.IgnoredText
+		return len(o.Findings) == 1 && o.Findings[0].Code == batch.IgnoredText && o.Findings[0].Severity != finding.Error
 	})
 	verdicts = make([]verdict, len(result.Outcomes))
 	for i := range result.Outcomes {
@@ -117,7 +117,7 @@ func judge(o *batch.Outcome, strict bool) verdict {
 // prevents reports whether a finding kept the document from being validated.
 func prevents(f batch.Finding) bool {
 	switch f.Code {
-	case finding.Malformed, batch.Unreadable, batch.RejectedKind, batch.SchemaUnavailable, validate.NoSchema, validate.UnknownKind, validate.RemovedAPI:
+	case finding.Malformed, batch.IgnoredText, batch.Unreadable, batch.RejectedKind, batch.SchemaUnavailable, validate.NoSchema, validate.UnknownKind, validate.RemovedAPI:
 		return true
 	}
 	return lacksKey(f)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"iter"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -37,7 +38,11 @@ type Item struct {
 
 // IgnoredError is text that kubectl passes over without a word, because it
 // follows a complete document with no --- line between them.
-type IgnoredError struct{ Position Position }
+type IgnoredError struct {
+	Position Position
+	// HasObject is set if the text names a kind, so that an object is never applied.
+	HasObject bool
+}
 
 func (e *IgnoredError) Error() string {
 	return e.Position.String() + ": kubectl ignores the text from here to the next --- line"
@@ -63,7 +68,7 @@ func (c Chunk) Items() iter.Seq2[Item, error] {
 			return
 		}
 		if result.trailing {
-			yield(Item{}, &IgnoredError{c.trailingText()})
+			yield(Item{}, c.trailingText())
 		}
 	}
 }
@@ -110,16 +115,19 @@ func isSeparatorLine(line []byte) bool {
 
 func (c Chunk) start() Position { return c.shifted(firstContent(c.File, c.Data)) }
 
-func (c Chunk) trailingText() Position {
+var kindKey = regexp.MustCompile(`(?m)(^|[{,])\s*"?kind"?:`)
+
+func (c Chunk) trailingText() *IgnoredError {
 	docs, err := c.Parse()
-	located, isLocated := errors.AsType[*Error](err)
-	switch {
-	case len(docs) > 1:
-		return docs[1].Position()
-	case isLocated:
-		return located.Position
+	if len(docs) > 1 {
+		return &IgnoredError{docs[1].Position(), !docs[1].Field("kind").IsNull()}
 	}
-	return c.start()
+	located, ok := errors.AsType[*Error](err)
+	if !ok {
+		return &IgnoredError{Position: c.start()}
+	}
+	lines := bytes.SplitN(c.Data, []byte("\n"), located.Position.Line-c.Line)
+	return &IgnoredError{located.Position, kindKey.Match(lines[len(lines)-1])}
 }
 
 // placeholder stands for a document whose fields have no known positions.

@@ -80,14 +80,17 @@ func TestNotificationsMayNameFluxOperatorsKinds(t *testing.T) {
 func TestTheVerdictOnSyntaxIsKubectls(t *testing.T) {
 	const head = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n"
 	for text, want := range map[string]string{
-		head + "data: {a: http://x/?b=c}":    "[4 error malformed-file]",
-		head + "data: &my.anchor {a: b}":     "[4 error malformed-file]",
-		head + "\t\ndata: {a: b}":            "[4 error malformed-file]",
-		head + `data: {a: "a\/b"}`:           "[4 error malformed-file]",
-		"--- {apiVersion: v1, kind: Pod}":    "[1 error malformed-file]",
-		head + "data: {a: ! 12}":             "[]",
-		head + "data: {a: ! 12, b: 12}":      "[4 error wrong-type]",
-		head + "...\n" + head + "spek: {}\n": "[5 warning ignored-text]",
+		head + "data: {a: http://x/?b=c}":                                     "[4 error malformed-file]",
+		head + "data: &my.anchor {a: b}":                                      "[4 error malformed-file]",
+		head + "\t\ndata: {a: b}":                                             "[4 error malformed-file]",
+		head + `data: {a: "a\/b"}`:                                            "[4 error malformed-file]",
+		"--- {apiVersion: v1, kind: Pod}":                                     "[1 error malformed-file]",
+		head + "data: {a: ! 12}":                                              "[]",
+		head + "data: {a: ! 12, b: 12}":                                       "[4 error wrong-type]",
+		head + "...\n" + head + "spek: {}\n":                                  "[5 error ignored-text]",
+		head + "...\nThe end\n":                                               "[5 warning ignored-text]",
+		strings.ReplaceAll(head+"---\n"+head, "\n", "\r"):                     "[5 error ignored-text]",
+		"{apiVersion: v1, kind: Namespace, metadata: {name: a}}\n{kind: Pod}": "[2 error ignored-text]",
 	} {
 		if got := fmt.Sprint(codes(t, text)); got != want {
 			t.Errorf("%q: got %s, want %s", text, got, want)

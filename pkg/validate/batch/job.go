@@ -93,9 +93,12 @@ func (c *Checker) item(ctx context.Context, j *job, item manifest.Item) Outcome 
 
 func failure(file string, err error) Outcome {
 	if ignored, ok := errors.AsType[*manifest.IgnoredError](err); ok {
-		o := Outcome{Position: ignored.Position}
-		o.add(finding.Warning, IgnoredText, o.Position, "kubectl ignores the text from here to the next --- line, because the document has ended",
-			"start a further object with a --- line, or indent this line like the first of its document")
+		o, severity := Outcome{Position: ignored.Position}, finding.Warning
+		if ignored.HasObject {
+			severity = finding.Error
+		}
+		o.add(severity, IgnoredText, o.Position, "kubectl ignores the text from here to the next --- line, because the document has ended",
+			"start a further object with a --- line, end each line with a line feed, or indent this line like the first of its document")
 		return o
 	}
 	f := finding.FromError(file, err)

@@ -230,7 +230,7 @@ func TestSecretValuesStayOutOfFindings(t *testing.T) {
 	for template, want := range map[string]string{
 		`{{ fail (upper .Values.password) }}`:         "error template-failed HelmRelease/web: web/templates/all.yaml" + hidden,
 		`{{ fail (b64enc .Values.token) }}`:           "error template-failed" + hidden,
-		`a: *{{ .Values.password }}`:                  "error template-failed" + hidden,
+		`a: *{{ .Values.password }}`:                  "error template-failed...an alias has no anchor",
 		`{{ fail "this has nothing to do with it" }}`: "error template-failed...nothing to do with it",
 		object("Service", "web", "spec: {type: {{ title .Values.password }}, ports: [{port: 80}]}"): "error invalid-value Service/web: web/templates/all.yaml" + hidden,
 	} {

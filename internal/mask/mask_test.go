@@ -26,6 +26,14 @@ func TestFileHidesWhatMayBeSecret(t *testing.T) {
 		"embedded":        {"a.yaml", "kind: X\nraw: |\n  kind: Secret\n  data: {a: hunter2}\n", "raw: ***"},
 		"credential":      {"cluster.yaml", "kind: Cluster\nspec:\n  values:\n    db_password: hunter2\n", "db_password: ***"},
 		"default":         {"template.yaml", "kind: Template\nx:\n- name: api_token\n  default: hunter2\n", "name: api_token"},
+		"misplaced data":  {"a.yaml", "kind: Secret\nmetadata:\n  name: db\n  stringData:\n    a: hunter2\n", "name: db"},
+		"lower case":      {"a.yaml", "kind: secret\nmetadata: {name: db}\ndata:\n  a: hunter2\n", "name: db"},
+		"read as mapping": {"a.yaml", "kind: Secret\nstringData:\n  a: {hunter2}\n", "a: {***"},
+		"read as anchor":  {"a.yaml", "kind: Secret\nstringData:\n  a: &hunter2\n", "stringData"},
+		"read as tag":     {"a.yaml", "kind: Secret\nstringData:\n  a: !hunter2\n", "stringData"},
+		"read as key":     {"a.yaml", "kind: Secret\nstringData: {a:hunter2}\n", "stringData"},
+		"read as alias":   {"a.yaml", "kind: Secret\nstringData:\n  a: *hunter2\n", ""},
+		"one line":        {"a.yaml", "kind: HelmRelease\nspec: {values: {size: 1, dsn: hunter2}}\n", "spec: {values"},
 		"harmless syntax": {"a.yaml", "kind: Pod\nspec: [\n", "spec: ["},
 		"bad syntax":      {"a.yaml", "kind: Secret\ndata:\n  a: hunter2\n b: [", ""},
 		"env file":        {".env", "A=hunter2\n", ""},
@@ -34,12 +42,12 @@ func TestFileHidesWhatMayBeSecret(t *testing.T) {
 		"old Mac":         {"a.yaml", "kind: Secret\rdata:\r  a: hunter2\r", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			file := mask.For().File(c.file, []byte(c.text))
+			file := mask.ReadFile(c.file, []byte(c.text))
 			if (file == nil) != (c.kept == "") {
 				t.Fatalf("file = %v, want one that has %q", file, c.kept)
 			}
 			for line := 0; file != nil && line < 10; line++ {
-				lines, _ := file.Around(line, 10)
+				lines, _ := file.Around(manifest.Position{Line: line}, 10, true)
 				if text := strings.Join(lines, "\n"); strings.Contains(text, "hunter2") || !strings.Contains(text, c.kept) {
 					t.Fatalf("around line %d:\n%s", line, text)
 				}
@@ -67,15 +75,15 @@ func TestValuesHidesWhatMayReachASecret(t *testing.T) {
 			t.Fatal(err)
 		}
 		value, err := docs[0].Value(manifest.Kubectl)
-		if shown := fmt.Sprint(mask.For().Values(value, nil)); err != nil || strings.Contains(shown, "hunter2") || !strings.Contains(shown, c.kept) {
+		if shown := fmt.Sprint(mask.Of(manifest.Ref{}).Values(value, nil)); err != nil || strings.Contains(shown, "hunter2") || !strings.Contains(shown, c.kept) {
 			t.Errorf("%s: %s, %v", name, shown, err)
 		}
 	}
 }
 
 func TestOnlyTheLineInQuestionShowsItsVariable(t *testing.T) {
-	file := mask.For().File("cluster.yaml", []byte("kind: Cluster\nspec:\n  values:\n    dsn: x\n    replicas: many\n"))
-	lines, first := file.Around(5, 1)
+	file := mask.ReadFile("cluster.yaml", []byte("kind: Cluster\nspec:\n  values:\n    dsn: x\n    replicas: many\n"))
+	lines, first := file.Around(manifest.Position{Line: 5, Column: 15}, 1, true)
 	if got := strings.Join(lines, "|"); got != "    dsn: ***|    replicas: many" || first != 4 {
 		t.Errorf("got %q from line %d", got, first)
 	}

@@ -1,18 +1,17 @@
 package expand
 
 import (
-	"reflect"
+	"cmp"
 	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 
+	"github.com/keelson/keelson/internal/taint"
 	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/render"
 )
 
-// hidden is what a template's input holds that is unknown, or must not be shown.
+// hidden is what a template's input holds that Git does not show.
 //
 // A template can encode, hash or cut its input, so searching the output for such
 // a value is not enough. It is also rendered with the value changed: the fields
@@ -20,7 +19,6 @@ import (
 type hidden struct {
 	// unknown says that the input has stand-ins for values that are not in Git.
 	unknown bool
-	secrets []string
 }
 
 // variable matches what stands in for an unknown value.
@@ -31,87 +29,33 @@ var variable = sync.OnceValue(func() *regexp.Regexp {
 // inherit takes over what is hidden in a field of an object.
 func (h *hidden) inherit(object *render.Object, field manifest.Path) {
 	h.unknown = h.unknown || object.IsUnknown(field)
-	if object.IsSensitive(field) && object.Owner != nil {
-		h.secrets = append(h.secrets, object.Owner.Secrets...)
-	}
 }
 
-func (h *hidden) addSecrets(data manifest.Object) {
-	for _, leaf := range data.Leaves() {
-		if text := leafText(leaf); text != "" {
-			h.secrets = append(h.secrets, text)
-		}
-	}
-}
-
-// leafText gives a string or a number as text, and nothing for any other value.
-func leafText(leaf any) string {
-	switch leaf := leaf.(type) {
-	case string:
-		return leaf
-	case int64:
-		return strconv.FormatInt(leaf, 10)
-	case float64:
-		return strconv.FormatFloat(leaf, 'f', -1, 64)
-	}
-	return ""
-}
-
-func (h *hidden) isUnknown(leaf any) bool { return h.unknown && variable().MatchString(leafText(leaf)) }
-
-// isSecret looks for a short secret only as a whole value, since it is a part of so many.
-func (h *hidden) isSecret(leaf any) bool {
-	const short = 3
-	text := leafText(leaf)
-	return slices.ContainsFunc(h.secrets, func(secret string) bool {
-		return text == secret || len(secret) > short && strings.Contains(text, secret)
-	})
+func (h *hidden) isUnknown(leaf any) bool {
+	return h.unknown && variable().MatchString(taint.Text(leaf))
 }
 
 // varyUnknown gives a stand-in another value, which passes as a number too.
 func (h *hidden) varyUnknown(leaf any) any {
 	if h.isUnknown(leaf) {
-		return variable().ReplaceAllString(leafText(leaf), "1")
+		return variable().ReplaceAllString(taint.Text(leaf), "1")
 	}
 	return leaf
 }
 
-// varySecret changes every letter and digit of a secret, and keeps its form.
-func (h *hidden) varySecret(leaf any) any {
-	if !h.isSecret(leaf) {
-		return leaf
-	}
-	switch leaf := leaf.(type) {
-	case int64:
-		return leaf + 1
-	case float64:
-		return leaf + 1
-	}
-	return strings.Map(func(c rune) rune {
-		for _, set := range []string{"az", "AZ", "09"} {
-			if first, last := rune(set[0]), rune(set[1]); first <= c && c <= last {
-				return first + (c-first+1)%(last-first+1)
-			}
-		}
-		return c
-	}, leafText(leaf))
-}
-
-// shaped lists the fields of data that hold a hidden value, or that differ in
+// unknownIn lists the fields of data that hold a stand-in, or that differ in
 // varied, its counterpart from the other render, if there is one.
-func shaped(data, varied manifest.Object, isHidden func(any) bool) []manifest.Path {
+func (h *hidden) unknownIn(data, varied manifest.Object) []manifest.Path {
 	var fields []manifest.Path
 	for path, leaf := range data.Leaves() {
-		other, _ := path.In(varied)
-		if varied != nil && !reflect.DeepEqual(leaf, other) || isHidden(leaf) {
+		if other, _ := path.In(varied); varied != nil && leaf != other || h.isUnknown(leaf) {
 			fields = append(fields, slices.Clone(path))
 		}
 	}
-	slices.SortFunc(fields, func(a, b manifest.Path) int { return strings.Compare(a.String(), b.String()) })
+	slices.SortFunc(fields, comparePaths)
 	return fields
 }
 
-// holds reports whether a field of data is, or has below it, a hidden value.
-func holds(data manifest.Object, field manifest.Path, isHidden func(any) bool) bool {
-	return slices.ContainsFunc(shaped(data, nil, isHidden), func(p manifest.Path) bool { return p.HasPrefix(field) })
+func comparePaths(a, b manifest.Path) int {
+	return slices.CompareFunc(a, b, func(a, b manifest.Step) int { return cmp.Or(cmp.Compare(a.Key, b.Key), a.Index-b.Index) })
 }

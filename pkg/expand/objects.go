@@ -1,10 +1,11 @@
 package expand
 
 import (
-	"reflect"
+	"context"
 	"slices"
-	"strings"
 
+	"github.com/keelson/keelson/internal/helmrelease"
+	"github.com/keelson/keelson/internal/taint"
 	"github.com/keelson/keelson/pkg/helm"
 	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/render"
@@ -18,122 +19,106 @@ type contentsKey struct {
 }
 
 // add gives the owner the objects of a rendered release.
-func (r *release) add(out renders, v values) {
+func (r *release) add(out renders, v values, w witness) {
 	objects := out.actual.Objects
-	namespaces, scopes := make([]any, len(objects)), map[manifest.ID]bool{}
+	namespaced, scopes := make([]any, len(objects)), map[manifest.ID]bool{}
 	for i, o := range objects {
-		if o.Data.Namespace() != "" {
-			continue
-		}
 		kind := manifest.ID{Group: o.Data.ID().Group, Kind: o.Data.Kind()}
-		if _, known := scopes[kind]; !known {
+		if _, known := scopes[kind]; !known && o.Data.Namespace() == "" {
 			scopes[kind] = r.isNamespaced(kind.Group, kind.Kind, objects)
 		}
-		if scopes[kind] {
-			namespaces[i] = helm.IdentityOf(r.owner.Data).Namespace
-		}
+		namespaced[i] = scopes[kind] && o.Data.Namespace() == ""
 	}
-	rest := manifest.Sum(namespaces, v.partial, strings.Join(slices.Sorted(slices.Values(v.secrets)), "\x00"))
+	r.placed = func(i int, data, release manifest.Object) manifest.Object {
+		if namespaced[i] == true && data != nil {
+			return data.With(helmrelease.IdentityOf(release).Namespace, "metadata", "namespace")
+		}
+		return data
+	}
+	rest := manifest.Sum(namespaced, v.partial, helmrelease.IdentityOf(r.owner.Data).Namespace, helmrelease.IdentityOf(w.input.Object).Namespace)
 	contents := r.contents.Get(contentsKey{out, rest}, func() []*render.Content {
 		contents := make([]*render.Content, len(objects))
+		unknown, secret := counterparts(out.actual, out.unknownVaried), counterparts(out.actual, out.secretsVaried)
 		for i, o := range objects {
-			data := o.Data
-			if namespaces[i] != nil {
-				data = data.With(namespaces[i], "metadata", "namespace")
-			}
+			data := r.placed(i, o.Data, r.owner.Data)
 			contents[i] = &render.Content{Data: data, Ref: data.Ref(), Digest: o.Digest(data)}
-			if o.Role != helm.CRDsFolder {
-				contents[i].Unknown, contents[i].Sensitive = out.hiddenIn(i, v)
+			if o.Role == helm.CRDsFolder {
+				continue
+			}
+			contents[i].Unknown = v.unknownFields(o, unknown[i])
+			if out.secretsVaried != nil && !isSameCRD(o, secret[i]) {
+				contents[i] = mark(contents[i], r.placed(i, secret[i].Data, w.input.Object), w.isKnown, w.secrets)
 			}
 		}
 		r.contents.Charge(len(contents))
 		return contents
 	})
+	locator := newLocator(r.owner)
 	for i, o := range objects {
-		object := r.owner.Add(contents[i], locator(r.owner, o.Data))
+		object := r.owner.Add(contents[i], locator.of(o.Data))
 		object.Template, object.Hook, object.InCRDsFolder = o.Template, o.Role == helm.Hook, o.Role == helm.CRDsFolder
 	}
 }
 
-// hiddenIn lists the unknown and the sensitive fields of one object. The empty path is all of it.
-func (out renders) hiddenIn(i int, v values) (unknown, sensitive []manifest.Path) {
-	object := out.actual.Objects[i]
-	if varied := out.counterpart(i, out.unknownVaried); v.partial || v.unknown && varied.Data == nil {
-		unknown = []manifest.Path{{}}
-	} else if v.unknown {
-		unknown = shapedIn(object, varied, v.isUnknown)
+// unknownFields lists the fields of an object that values from outside Git shape. The empty path is all of it.
+func (v values) unknownFields(object, varied helm.Object) []manifest.Path {
+	switch {
+	case v.partial || v.unknown && varied.Data == nil:
+		return []manifest.Path{{}}
+	case !v.unknown:
+		return nil
+	case object.IsCRD() && object.Spec == varied.Spec:
+		return v.unknownIn(object.Data.Without("spec"), varied.Data)
 	}
-	if len(v.secrets) > 0 {
-		sensitive = shapedIn(object, out.counterpart(i, out.secretsVaried), v.isSecret)
-	}
-	return unknown, sensitive
+	return v.unknownIn(object.Data, varied.Data)
 }
 
-// shapedIn passes over the spec of a CRD that other values leave as it is.
-func shapedIn(object, varied helm.Object, isHidden func(any) bool) []manifest.Path {
-	if object.IsCRD() && object.Spec == varied.Spec {
-		return shaped(object.Data.Without("spec"), varied.Data, isHidden)
-	}
-	return shaped(object.Data, varied.Data, isHidden)
-}
+// isSameCRD compares two CRDs without reading their specs.
+func isSameCRD(a, b helm.Object) bool { return a.IsCRD() && a.Digest(a.Data) == b.Digest(b.Data) }
 
-// counterpart finds an object in another render by its place in its template, as its name may differ.
-func (out renders) counterpart(i int, other *helm.Output) helm.Object {
+// counterparts finds each object in another render, which may be nil.
+func counterparts(actual, other *helm.Output) []helm.Object {
+	found := make([]helm.Object, len(actual.Objects))
 	if other == nil {
-		return helm.Object{}
+		return found
 	}
-	wanted := out.actual.Objects[i]
-	isSibling := func(o helm.Object) bool { return o.Template == wanted.Template && o.Data.Kind() == wanted.Data.Kind() }
-	before := 0
-	for _, o := range out.actual.Objects[:i] {
-		if isSibling(o) {
-			before++
+	for i, j := range taint.Counterparts(actual.Objects, other.Objects, func(o helm.Object) (manifest.Object, string) { return o.Data, o.Template }) {
+		if j >= 0 {
+			found[i] = other.Objects[j]
 		}
 	}
-	for _, o := range other.Objects {
-		if isSibling(o) {
-			if before--; before < 0 {
-				return o
-			}
-		}
-	}
-	return helm.Object{}
+	return found
 }
 
-// locator points a field of a chart's object at the inline value that it most
-// likely came from: an equal one whose path ends alike. Else it points at the release's name.
-func locator(owner *render.Owner, data manifest.Object) func(manifest.Path) render.Site {
-	return func(field manifest.Path) render.Site {
-		wanted, _ := field.In(data)
-		inline := owner.Spec().Map("values")
-		best, longest, ties := nameField, 0, 0
-		for leaf := range inline.Leaves() {
-			for end := len(leaf); end > 0; end-- {
-				path := leaf[:end]
-				shared := sharedEnd(path, field)
-				if value, _ := path.In(inline); shared == 0 || shared < longest || !reflect.DeepEqual(value, wanted) {
-					continue
-				}
-				if found := slices.Concat(valuesField, path); shared > longest {
-					best, longest, ties = found, shared, 0
-				} else if !slices.Equal(found, best) {
-					ties++
-				}
-			}
+// tracer follows the release's inline values, and those of ConfigMaps.
+func (r *release) tracer(ctx context.Context, input helm.Release, actual *helm.Output, v values, w witness) *tracer {
+	t := &tracer{objects: r.owner.Added(), values: v.merged}
+	t.isKnown = func(text string) bool { return taint.Every(text, r.wordsOf(input.Chart).Has) }
+	t.origin = func(path manifest.Path) (render.Field, bool) {
+		value, _ := path.In(v.merged)
+		if varied, _ := path.In(w.input.Values); varied != value {
+			return render.Field{}, false
 		}
-		if ties > 0 {
-			best = nameField
+		inline := slices.Concat(valuesField, path)
+		if _, found := inline.In(r.owner.Data); found {
+			return render.Field{Object: r.owner.Object, Path: inline}, false
 		}
-		return owner.Locate(best)
+		if i := v.setBy(path); i >= 0 {
+			return v.sources[i], v.references[i].TargetPath == ""
+		}
+		return render.Field{}, false
 	}
-}
-
-// sharedEnd counts the keys in which two paths end alike.
-func sharedEnd(a, b manifest.Path) (keys int) {
-	for i := 1; i <= min(len(a), len(b)) && a[len(a)-i].Key == b[len(b)-i].Key; i++ {
-		if !a[len(a)-i].InList {
-			keys++
+	t.rerender = func(values manifest.Object) []manifest.Object {
+		input.Values = values
+		other := r.helm.Render(ctx, input)
+		if !other.Rendered {
+			return nil
 		}
+		varied := make([]manifest.Object, len(actual.Objects))
+		for i, counterpart := range counterparts(actual, other) {
+			varied[i] = r.placed(i, counterpart.Data, r.owner.Data)
+		}
+		return varied
 	}
-	return keys
+	return t
 }

@@ -4,8 +4,10 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/keelson/keelson/internal/memo"
+	"github.com/keelson/keelson/internal/taint"
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/helm"
 	"github.com/keelson/keelson/pkg/manifest"
@@ -22,6 +24,7 @@ type releases struct {
 	given    []*schema.CRD
 	crds     *schema.CRDs
 	contents memo.Recent[contentsKey, []*render.Content]
+	words    memo.Map[*helm.Chart, taint.Words]
 }
 
 // release is one HelmRelease in one cluster.
@@ -29,6 +32,8 @@ type release struct {
 	*releases
 	view  *render.View
 	owner *render.Owner
+	// placed gives a form of one of its objects the namespace of a form of the release, if it needs that.
+	placed func(i int, data, release manifest.Object) manifest.Object
 }
 
 // Expands implements [render.Expander].
@@ -41,7 +46,7 @@ func (all *releases) Expand(ctx context.Context, view *render.View, owner *rende
 		owner.Skip(finding.Finding{Severity: finding.Info, Code: ChartsOff, Message: "charts are not rendered, because of --helm=false", Unchecked: 1})
 		return
 	}
-	r := &release{all, view, owner}
+	r := &release{releases: all, view: view, owner: owner}
 	for _, field := range []manifest.Path{
 		nameField, manifest.Keys("metadata", "namespace"), specField.Key("releaseName"),
 		specField.Key("targetNamespace"), specField.Key("chart", "spec"), specField.Key("chartRef"), valuesFrom,
@@ -52,7 +57,6 @@ func (all *releases) Expand(ctx context.Context, view *render.View, owner *rende
 		}
 	}
 	v := r.values()
-	owner.Secrets = v.secrets
 	if chart := r.deployedChart(ctx, v.merged); chart != nil && v.merged != nil && owner.State != render.Failed {
 		r.render(ctx, chart, v)
 	}
@@ -79,21 +83,25 @@ func (r *release) render(ctx context.Context, chart *helm.Chart, v values) {
 			problems = out.actual.Problems
 		}
 	}
-	vary := func(change func(any) any) *helm.Output {
-		input.Values = v.merged.MapLeaves(change)
-		return r.helm.Render(ctx, input)
-	}
 	if v.unknown && out.actual.Rendered {
-		out.unknownVaried = vary(v.varyUnknown)
+		varied := input
+		varied.Values = v.merged.MapLeaves(v.varyUnknown)
+		out.unknownVaried = r.helm.Render(ctx, varied)
 	}
-	if len(v.secrets) > 0 {
-		out.secretsVaried = vary(v.varySecret)
-	}
+	w := r.witness(input, &v)
+	isPublic := r.publicProblems(ctx, w)
 	for _, p := range problems {
-		r.report(p, v, out)
+		from := v.origin(r.owner, p)
+		if !isPublic(p) {
+			p = w.hide(p)
+		}
+		r.report(p, from, v, out)
 	}
 	if out.actual.Rendered {
-		r.add(out, v)
+		out.secretsVaried = r.renderWitness(ctx, w)
+		r.add(out, v, w)
+		// It may be asked once the render is over.
+		r.owner.Flows = sync.OnceValue(r.tracer(context.WithoutCancel(ctx), input, out.actual, v, w).flows)
 	}
 }
 
@@ -106,17 +114,14 @@ func (v values) excuses(p helm.Problem) bool {
 	return v.partial || v.isUnknown(value) || v.doubtful && strings.Contains(p.Message, "missing propert")
 }
 
-func (r *release) report(p helm.Problem, v values, out renders) {
+// report places the finding at the field from, if that is set.
+func (r *release) report(p helm.Problem, from manifest.Path, v values, out renders) {
 	if p.Field == nil {
 		p.Field = nameField
 	}
-	// Only the name of the file is left of a message that a secret may have shaped.
-	if file, _, _ := strings.Cut(p.Message, ":"); v.mayShowSecret(p, out) {
-		p.Message = file + ": it fails; the reason is not shown, because it depends on a value from a Secret"
-	}
 	f := r.owner.Finding(finding.Error, p.Code, p.Field, p.Message)
-	f.Hint = p.Hint
-	if from := v.origin(r.owner, p); from != nil {
+	f.Hint, f.Cleared = p.Hint, isCompared(p)
+	if from != nil {
 		f.Position, f.SetAt = r.owner.Locate(from).Position, manifest.Position{}
 	}
 	if lacking := v.unknown || v.partial; p.Code == helm.TemplateFailed && (lacking || v.doubtful) || p.Code == helm.PostRenderFailed && lacking {
@@ -131,14 +136,4 @@ func (r *release) report(p helm.Problem, v values, out renders) {
 	} else {
 		r.owner.Skip(f)
 	}
-}
-
-func (v values) mayShowSecret(p helm.Problem, out renders) bool {
-	switch {
-	case len(v.secrets) == 0 || p.Code == helm.SchemaUnchecked || p.Code == helm.ChartIncompatible || p.Code == helm.ChartInvalid:
-		return false
-	case p.Code == helm.ValuesSchema:
-		return holds(v.merged, p.Field[len(valuesField):], v.isSecret)
-	}
-	return !slices.ContainsFunc(out.secretsVaried.Problems, func(other helm.Problem) bool { return other.Message == p.Message })
 }

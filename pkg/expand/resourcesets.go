@@ -1,6 +1,7 @@
 package expand
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -13,38 +14,47 @@ import (
 )
 
 // resourceSets expands the Flux Operator's ResourceSets.
-type resourceSets struct{}
+type resourceSets struct{ renderer *resourceset.Renderer }
 
 // Expands implements [render.Expander].
 func (resourceSets) Expands(id manifest.ID) bool { return id.Is(resourceset.Group, "ResourceSet") }
 
 // Expand implements [render.Expander].
-func (resourceSets) Expand(_ context.Context, view *render.View, owner *render.Owner) {
+func (s resourceSets) Expand(ctx context.Context, view *render.View, owner *render.Owner) {
 	var h hidden
 	h.inherit(owner.Object, specField)
-	providers, err := selectProviders(view, owner, &h)
-	var objects []resourceset.Object
+	selected, providers, err := selectProviders(view, owner, &h)
+	in := inputs{ctx, cmp.Or(s.renderer, new(resourceset.Renderer)), owner, providers}
+	var output resourceset.Output
 	if err == nil {
-		objects, err = resourceset.Render(owner.Data, providers)
+		output, err = in.renderer.Render(ctx, owner.Data, selected)
+		if failure, failed := errors.AsType[*resourceset.Error](err); failed {
+			err = new(in.withoutSecrets(*failure))
+		}
 	}
-	owner.Secrets = h.secrets
+	for _, dropped := range output.Dropped {
+		dropped = in.withoutSecrets(dropped)
+		severity, code := finding.Warning, ResourceSetDropped
+		if dropped.LosesMetadata {
+			severity, code = finding.Error, render.LabelsDropped
+		}
+		owner.Report(owner.Finding(severity, code, dropped.Field, dropped.Message))
+	}
+	objects := output.Objects
 	switch failure, failed := errors.AsType[*resourceset.Error](err); {
 	case failed && failure.Unchecked:
 		owner.Skip(owner.Unchecked(DynamicInputs, failure.Field, 1, "not rendered: "+failure.Message))
 	case failed && h.unknown:
 		owner.Skip(owner.Unchecked(render.ExternalVariables, failure.Field, 1, "not rendered: without the variables that are not in Git, "+failure.Message))
 	case failed:
-		owner.Fail(owner.Finding(finding.Error, ResourceSetFailed, failure.Field, failure.Message))
+		f := owner.Finding(finding.Error, ResourceSetFailed, failure.Field, failure.Message)
+		f.Cleared = failure.Message == reasonHidden
+		owner.Fail(f)
 	}
-	unknown := shapedByInputs(owner.Data, providers, objects, h.unknown, h.varyUnknown, h.isUnknown)
-	sensitive := shapedByInputs(owner.Data, providers, objects, len(h.secrets) > 0, h.varySecret, h.isSecret)
-	for i, o := range objects {
-		content := render.NewContent(o.Data)
-		content.Unknown, content.Sensitive = unknown[i], sensitive[i]
-		if from := o.Data.Annotation(resourceset.Group + "/copyFrom"); from != "" {
-			content = copied(view, owner, content, from)
-		}
-		owner.Add(content, func(field manifest.Path) render.Site {
+	owner.Flows = in.flows(objects)
+	for i, content := range in.contents(objects, h) {
+		o := objects[i]
+		owner.Add(withCopiedData(view, content), func(field manifest.Path) render.Site {
 			if last := o.Template[len(o.Template)-1]; last.InList {
 				return owner.Locate(slices.Concat(o.Template, field))
 			}
@@ -53,41 +63,42 @@ func (resourceSets) Expand(_ context.Context, view *render.View, owner *render.O
 	}
 }
 
-// shapedByInputs lists, for each object, the fields that hidden values shape, if there are any.
-func shapedByInputs(set manifest.Object, providers []manifest.Object, objects []resourceset.Object, exist bool, vary func(any) any, isHidden func(any) bool) [][]manifest.Path {
-	fields := make([][]manifest.Path, len(objects))
-	if !exist {
-		return fields
+// withCopiedData fills a ConfigMap or a Secret from the one that its annotation names. If Git lacks that, its data is unknown.
+func withCopiedData(view *render.View, content *render.Content) *render.Content {
+	id, isCopy := resourceset.CopySource(content.Data)
+	if !isCopy {
+		return content
 	}
-	providers = slices.Clone(providers)
-	for i, provider := range providers {
-		providers[i] = provider.With(provider.MapLeaves(vary).Get("spec", "defaultValues"), "spec", "defaultValues")
+	original := view.Get(id)
+	if original == nil {
+		content.Unknown = append(content.Unknown, manifest.Keys("data"))
+		return content
 	}
-	// If this fails, the search for the values themselves is all there is.
-	varied, _ := resourceset.Render(set.With(set.MapLeaves(vary).Get("spec", "inputs"), "spec", "inputs"), providers)
-	for i, o := range objects {
-		var counterpart manifest.Object
-		if len(varied) == len(objects) {
-			counterpart = varied[i].Data
-		}
-		fields[i] = shaped(o.Data, counterpart, isHidden)
+	filled := render.NewContent(resourceset.Copy(content.Data, original.Data))
+	filled.Unknown = slices.Concat(content.Unknown, slices.DeleteFunc(slices.Clone(original.Unknown), func(field manifest.Path) bool {
+		return field.HasPrefix(manifest.Keys("metadata"))
+	}))
+	if len(content.Sensitive)+len(original.Sensitive) == 0 {
+		return filled
 	}
-	return fields
+	return filled.Compare(resourceset.Copy(content.Varied(), original.Varied()))
 }
 
-func selectProviders(view *render.View, owner *render.Owner, h *hidden) ([]manifest.Object, error) {
+func selectProviders(view *render.View, owner *render.Owner, h *hidden) ([]manifest.Object, []*render.Object, error) {
 	if len(owner.Spec().List("inputsFrom")) == 0 {
-		return nil, nil
+		return nil, nil, nil
 	}
 	var all []manifest.Object
 	for _, provider := range view.List(resourceset.Group, "ResourceSetInputProvider") {
 		all = append(all, provider.Data)
 	}
 	selected, err := resourceset.Select(owner.Data, all)
-	for _, provider := range selected {
-		h.inherit(view.Get(provider.ID()), specField)
+	providers := make([]*render.Object, len(selected))
+	for i, provider := range selected {
+		providers[i] = view.Get(provider.ID())
+		h.inherit(providers[i], specField)
 	}
-	return selected, err
+	return selected, providers, err
 }
 
 // locateInText follows a field's keys down the lines of a resourcesTemplate, from the line with the object's kind.

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/keelson/keelson/internal/memo"
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/helm"
 	"github.com/keelson/keelson/pkg/manifest"
@@ -28,33 +29,30 @@ const unknownValue = "${UNKNOWN}"
 type values struct {
 	merged manifest.Object
 	hidden
-	// references are the entries of valuesFrom that give something, and fields their places.
+	// references are the entries of valuesFrom that give something, fields their
+	// places, and sources the fields that they read, where Git has those.
 	references []helm.Reference
 	fields     []manifest.Path
+	sources    []render.Field
+	// own has the values of each reference alone.
+	own     *memo.Map[int, manifest.Object]
+	lookups *lookups
 	// partial says that a whole file of values is unknown; doubtful, that an optional one may exist.
 	partial, doubtful bool
 }
 
 // values merges the release's values. If that fails, the owner's state says so.
 func (r *release) values() values {
-	var v values
+	v := values{own: new(memo.Map[int, manifest.Object]), lookups: &lookups{objects: map[manifest.ID]*render.Content{}}}
 	v.inherit(r.owner.Object, specField)
 	for i, ref := range r.owner.Spec().Maps("valuesFrom") {
-		if reference, found := r.reference(&v, ref, valuesFrom.Index(i)); found {
-			v.references, v.fields = append(v.references, reference), append(v.fields, valuesFrom.Index(i))
+		var source render.Field
+		if reference, found := r.reference(&v, ref, valuesFrom.Index(i), &source); found {
+			v.references, v.fields, v.sources = append(v.references, reference), append(v.fields, valuesFrom.Index(i)), append(v.sources, source)
 		}
 	}
-	inline := r.owner.Spec().Map("values")
-	if v.unknown {
-		inline = inline.MapLeaves(func(leaf any) any {
-			if leaf == render.Masked {
-				return unknownValue
-			}
-			return leaf
-		})
-	}
 	var err error
-	v.merged, err = helm.MergeValues(v.references, inline)
+	v.merged, err = helm.MergeValues(v.references, v.inline(r.owner.Data))
 	if bad, ok := errors.AsType[*helm.ReferenceError](err); ok && v.unknown {
 		r.dependsOnVariable(v.fields[bad.Index])
 		v.merged = nil
@@ -64,14 +62,48 @@ func (r *release) values() values {
 	return v
 }
 
-// reference reads one entry of valuesFrom, and reports whether it gives anything.
-func (r *release) reference(v *values, ref manifest.Object, field manifest.Path) (helm.Reference, bool) {
+// inline gives the values in a HelmRelease.
+func (v values) inline(release manifest.Object) manifest.Object {
+	inline := release.Map("spec", "values")
+	if !v.unknown {
+		return inline
+	}
+	return inline.MapLeaves(func(leaf any) any {
+		if leaf == render.Masked {
+			return unknownValue
+		}
+		return leaf
+	})
+}
+
+// of gives the values of one reference.
+func (v values) of(i int) manifest.Object {
+	return v.own.Get(i, func() manifest.Object {
+		own, _ := helm.MergeValues(v.references[i:i+1], nil) // the merge of all reports an error
+		return own
+	})
+}
+
+// setBy gives the index of the last reference that sets a value, or -1.
+func (v values) setBy(path manifest.Path) int {
+	for i := range slices.Backward(v.references) {
+		if _, sets := path.In(v.of(i)); sets {
+			return i
+		}
+	}
+	return -1
+}
+
+// reference reads one entry of valuesFrom, and reports whether it gives anything. It sets source if it reads from Git.
+func (r *release) reference(v *values, ref manifest.Object, field manifest.Path, source *render.Field) (helm.Reference, bool) {
 	id := manifest.ID{Kind: ref.Text("kind"), Namespace: r.owner.Ref.Namespace, Name: ref.Text("name")}
 	reference := helm.Reference{TargetPath: ref.Text("targetPath"), Literal: ref.Bool("literal")}
 	key := cmp.Or(ref.Text("valuesKey"), "values.yaml")
 	object := r.view.Get(id)
 	text, at, keys := entry(object, key)
 	switch {
+	case at == nil && object != nil && object.IsUnknown(manifest.Keys("data", key)):
+		return r.unknownReference(v, reference, field, id, " is filled from outside Git")
 	case len(keys) == 0 && ref.Bool("optional"):
 		v.doubtful = true
 		r.owner.Report(r.owner.Unchecked(ExternalValues, field.Key("name"), 1, id.String()+" is not in Git, so the chart is rendered without it"))
@@ -92,12 +124,8 @@ func (r *release) reference(v *values, ref manifest.Object, field manifest.Path)
 	case object.IsUnknown(at) && (text == "" || reference.TargetPath != "" || variable().FindString(text) == text):
 		return r.unknownReference(v, reference, field, id, " is filled from outside Git")
 	}
-	reference.Text = text
+	reference.Text, *source = text, render.Field{Object: object, Path: at}
 	v.inherit(object, at)
-	if id.Kind == "Secret" {
-		own, _ := helm.MergeValues([]helm.Reference{reference}, nil) // the merge of all reports an error
-		v.addSecrets(own)
-	}
 	return reference, true
 }
 
@@ -149,11 +177,8 @@ func (v values) origin(owner *render.Owner, p helm.Problem) manifest.Path {
 	if _, inline := p.Field.In(owner.Data); inline || p.Code != helm.ValuesSchema || len(p.Field) == len(valuesField) {
 		return nil
 	}
-	for i, reference := range slices.Backward(v.references) {
-		own, _ := helm.MergeValues([]helm.Reference{reference}, nil)
-		if _, sets := p.Field[len(valuesField):].In(own); sets {
-			return v.fields[i].Key("name")
-		}
+	if i := v.setBy(p.Field[len(valuesField):]); i >= 0 {
+		return v.fields[i].Key("name")
 	}
 	return nil
 }

@@ -45,6 +45,8 @@ type Finding struct {
 	// Unchecked counts the objects or sources, over all of Clusters, that this
 	// finding says could not be checked.
 	Unchecked int `json:"unchecked,omitempty"`
+	// Cleared says that Message and Hint are known to quote no secret, so that none of their words is taken for one.
+	Cleared bool `json:"-"`
 }
 
 // FromError reports input that could not be read, at the place that the error

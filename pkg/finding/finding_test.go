@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/keelson/keelson/internal/testenv/property"
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/manifest"
 )
@@ -20,7 +21,7 @@ func TestMergeIgnoresOrder(t *testing.T) {
 			SetAt: manifest.Position{File: word("set at")}, Unchecked: 1,
 		}
 	})
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		findings := rapid.SliceOf(one).Draw(t, "findings")
 		got := finding.NewReport(rapid.Permutation(findings).Draw(t, "shuffled"), finding.Summary{})
 		if want := finding.NewReport(findings, finding.Summary{}); !reflect.DeepEqual(got, want) || got.Summary.Unchecked != len(findings) {

@@ -70,7 +70,7 @@ func (f *Fleet) findLacking(ctx context.Context) (findings []finding.Finding, re
 				}
 			}
 		}
-		found, redactor := r.Attribute(found), mask.For(r.Cluster).Text
+		found, redactor := r.Attribute(found), mask.For(r.Cluster).Sources()
 		return func() error {
 			findings, redactors = append(findings, found...), append(redactors, redactor)
 			return nil

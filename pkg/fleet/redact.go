@@ -15,11 +15,10 @@ func (r *Rendered) Attribute(findings []finding.Finding) []finding.Finding {
 	if len(findings) == 0 {
 		return findings
 	}
-	clusters, hide := []string{r.Name}, mask.For(r.Cluster).Text
-	for i := range findings {
-		f := &findings[i]
-		f.Clusters, f.Message, f.Hint, f.Field = clusters, hide(f.Message), hide(f.Hint), hide(f.Field)
-		f.Object.Name, f.Object.Namespace = hide(f.Object.Name), hide(f.Object.Namespace)
+	clusters, redactor := []string{r.Name}, mask.For(r.Cluster)
+	for i, f := range findings {
+		f.Clusters = clusters
+		findings[i] = redactor.Finding(f)
 	}
 	return findings
 }
@@ -31,7 +30,8 @@ func Report(object *render.Object, p validate.Problem) finding.Finding {
 	if p.AtKey() {
 		f.Position, f.SetAt = cmp.Or(object.Locate(p.Path).Key, f.Position), manifest.Position{}
 	} else if _, written := p.Path.In(object.Data); written && p.Code != validate.WrongType && object.IsSensitive(p.Path) {
-		return object.Finding(p.Severity, p.Code, p.Path, "the API server objects to this field; the reason is not shown, because it holds a value from a Secret")
+		f = object.Finding(p.Severity, p.Code, p.Path, "the API server objects to this field; the reason is not shown, because it holds a value from a Secret")
+		f.Cleared = true
 	}
 	return f
 }

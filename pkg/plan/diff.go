@@ -8,62 +8,59 @@ import (
 	"strings"
 
 	"github.com/keelson/keelson/internal/mask"
-	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/render"
 )
 
-// view is a value and what may be shown of it, which has the same form.
-type view struct{ value, shown any }
+// view is a value, and what is hidden in it.
+type view struct {
+	value any
+	marks *mask.Marks
+}
 
 func (v view) key(key string) view {
 	value, _ := v.value.(map[string]any)
-	shown, _ := v.shown.(map[string]any)
-	return view{value[key], shown[key]}
+	return view{value[key], v.marks.Key(key)}
 }
 
 func (v view) items() []view {
 	values, _ := v.value.([]any)
-	shown, _ := v.shown.([]any)
 	items := make([]view, len(values))
 	for i := range items {
-		items[i] = view{values[i], shown[i]}
+		items[i] = view{values[i], v.marks.Index(i)}
 	}
 	return items
 }
 
-// view pairs an object with a copy in which every value from a Secret is hidden.
-// A field that is sensitive in the other revision is hidden too: it may be the same value.
-func (c *comparison) view(object, other *render.Object) view {
+func (c *comparison) view(object *render.Object) view {
 	data := object.Data
 	for _, group := range []string{render.KustomizeGroup, render.HelmGroup} {
 		data = data.Without("metadata", "labels", group+"/name").Without("metadata", "labels", group+"/namespace")
 	}
-	return view{map[string]any(data), c.masker.Values(map[string]any(data), slices.Concat(object.Sensitive, other.Sensitive))}
+	return view{map[string]any(data), c.redactor.Marks(object)}
 }
 
 // fields lists what differs between two forms of an object, but for its owner's labels.
 func (c *comparison) fields(earlier, object *render.Object) []Field {
-	before, after := c.view(earlier, object), c.view(object, earlier)
-	d := differ{masker: c.masker}
-	d.compare("", before, after)
+	var d differ
+	d.compare("", c.view(earlier), c.view(object))
 	return d.fields
 }
 
-type differ struct {
-	masker *mask.Masker
-	fields []Field
-}
+type differ struct{ fields []Field }
 
-func (d *differ) add(path string, before, after any) {
-	// What replaces a secret is one too, although no Secret shows it while that fails to render.
-	if before != nil && after != nil && (before == render.Hidden || after == render.Hidden) {
-		before, after = render.Hidden, render.Hidden
-	}
-	d.fields = append(d.fields, Field{d.masker.Text(path), d.masker.Keys(before), d.masker.Keys(after)})
+// add hides in both forms what is hidden in either. It may be the same value, and
+// what replaces a secret is one too, although no Secret shows that while it fails to render.
+func (d *differ) add(path string, before, after view) {
+	marks := mask.Union(before.marks, after.marks)
+	d.fields = append(d.fields, Field{path, marks.Apply(before.value), marks.Apply(after.value)})
 }
 
 func (d *differ) compare(path string, before, after view) {
 	if reflect.DeepEqual(before.value, after.value) {
+		return
+	}
+	if before.marks.HidesValue() || after.marks.HidesValue() {
+		d.add(path, before, after)
 		return
 	}
 	switch was := before.value.(type) {
@@ -71,9 +68,7 @@ func (d *differ) compare(path string, before, after view) {
 		if is, ok := after.value.(map[string]any); ok {
 			both := maps.Clone(was)
 			maps.Copy(both, is)
-			for _, key := range slices.Sorted(maps.Keys(both)) {
-				d.compare(join(path, key), before.key(key), after.key(key))
-			}
+			d.compareKeys(path, slices.Sorted(maps.Keys(both)), before, after)
 			return
 		}
 	case []any:
@@ -81,15 +76,19 @@ func (d *differ) compare(path string, before, after view) {
 			return
 		}
 	}
-	d.add(path, before.shown, after.shown)
+	d.add(path, before, after)
 }
 
-func join(path, key string) string {
-	step := manifest.Keys(key).String()
-	if path == "" || strings.HasPrefix(step, "[") {
-		return path + step
+func (d *differ) compareKeys(path string, keys []string, before, after view) {
+	hidden := 0
+	for _, key := range keys {
+		was, is := before.key(key), after.key(key)
+		if was.marks.HidesKey() || is.marks.HidesKey() {
+			hidden++
+			key = mask.HiddenKey(hidden)
+		}
+		d.compare(mask.Join(path, key), was, is)
 	}
-	return path + "." + step
 }
 
 // compareLists matches items by key, else by place. It leaves a list of scalars to be shown whole.
@@ -114,12 +113,12 @@ func (d *differ) compareLists(path string, before, after []view) bool {
 	}
 	for j, name := range is {
 		if !slices.Contains(was, name) {
-			d.add(path+"["+name+"]", nil, after[j].shown)
+			d.add(path+"["+name+"]", view{}, after[j])
 		}
 	}
 	// Order matters in lists such as initContainers and env.
 	if old, now := shared(was, is), shared(is, was); !slices.Equal(old, now) {
-		d.add(path+" (order)", strings.Join(old, ", "), strings.Join(now, ", "))
+		d.add(path+" (order)", view{value: strings.Join(old, ", ")}, view{value: strings.Join(now, ", ")})
 	}
 	return true
 }
@@ -165,7 +164,7 @@ func namesBy(key string, items []view) ([]string, bool) {
 		default:
 			return nil, false
 		}
-		if seen[field.value] || field.value != field.shown {
+		if seen[field.value] || field.marks.HidesValue() {
 			return nil, false
 		}
 		seen[field.value], names[i] = true, fmt.Sprintf("%s=%v", key, field.value)

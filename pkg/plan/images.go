@@ -4,43 +4,77 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/keelson/keelson/internal/mask"
 	"github.com/keelson/keelson/pkg/fleet"
+	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/render"
 )
 
+// container is an image, and the container or volume that has it.
+type container struct {
+	image fleet.Image
+	name  string
+	// namedBy is the field that has the name, if the image is in a list.
+	namedBy manifest.Path
+}
+
 // images lists the containers of an object whose image is new. The earlier object may be nil.
 func (c *comparison) images(earlier, object *render.Object) []Image {
-	var before []Image
+	var before []container
 	if earlier != nil {
-		before = c.containers(earlier)
+		before = containersOf(earlier)
 	}
 	var changed []Image
-	for _, now := range c.containers(object) {
-		if i := slices.IndexFunc(before, func(was Image) bool { return was.Container == now.Container }); i >= 0 {
-			now.Before = before[i].After
+	for _, now := range containersOf(object) {
+		i := slices.IndexFunc(before, func(was container) bool { return was.name == now.name })
+		if i >= 0 && before[i].image.Name == now.image.Name {
+			continue
 		}
-		if now.Before != now.After {
-			changed = append(changed, now)
+		var image Image
+		image.Container, image.After = now.shown(c.redactor.Marks(object))
+		if i >= 0 {
+			name, was := before[i].shown(c.redactor.Marks(earlier))
+			image.Container, _ = bothHidden(image.Container, name)
+			image.Before, image.After = bothHidden(was, image.After)
 		}
+		changed = append(changed, image)
 	}
 	return changed
 }
 
-// containers names each image by its container or volume, or else by its field.
-func (c *comparison) containers(object *render.Object) []Image {
-	var images []Image
+// bothHidden hides the two forms of a value if either is hidden.
+func bothHidden(a, b string) (string, string) {
+	if a == render.Hidden || b == render.Hidden {
+		return render.Hidden, render.Hidden
+	}
+	return a, b
+}
+
+func (c container) shown(marks *mask.Marks) (name, image string) {
+	name, image = c.name, c.image.Name
+	if marks.At(c.namedBy).HidesValue() || c.namedBy == nil && marks.At(c.image.Field).HidesKey() {
+		name = render.Hidden
+	}
+	if marks.At(c.image.Field).HidesValue() {
+		image = render.Hidden
+	}
+	return name, image
+}
+
+// containersOf names each image by its container or volume, or else by its field.
+func containersOf(object *render.Object) []container {
+	var containers []container
 	for _, image := range fleet.Images(object.Data) {
-		name := image.Field.String()
+		c := container{name: image.Field.String(), image: image}
 		for n := len(image.Field); n > 0; n-- {
-			if item, _ := image.Field[:n].Key("name").In(object.Data); image.Field[n-1].InList {
-				name = fmt.Sprint(item)
+			if image.Field[n-1].InList {
+				c.namedBy = image.Field[:n].Key("name")
+				name, _ := c.namedBy.In(object.Data)
+				c.name = fmt.Sprint(name)
 				break
 			}
 		}
-		if object.IsSensitive(image.Field) {
-			image.Name = render.Hidden
-		}
-		images = append(images, Image{Container: c.masker.Text(name), After: c.masker.Text(image.Name)})
+		containers = append(containers, c)
 	}
-	return images
+	return containers
 }

@@ -1,17 +1,20 @@
 package plan
 
 import (
+	"cmp"
+
 	"github.com/keelson/keelson/internal/mask"
 	"github.com/keelson/keelson/pkg/fleet"
 	"github.com/keelson/keelson/pkg/render"
 )
 
 // redaction takes the secrets of both revisions out of what a comparison reports.
-type redaction struct{ masker *mask.Masker }
+type redaction struct{ redactor *mask.Redactor }
 
+// newRedaction puts the head first, so that its hidden objects are named as check names them.
 func newRedaction(base, head *fleet.Rendered) redaction {
 	var clusters []*render.Cluster
-	for _, r := range []*fleet.Rendered{base, head} {
+	for _, r := range []*fleet.Rendered{head, base} {
 		if r != nil {
 			clusters = append(clusters, r.Cluster)
 		}
@@ -20,16 +23,17 @@ func newRedaction(base, head *fleet.Rendered) redaction {
 }
 
 func (r redaction) redactChange(change Change) Change {
-	hide := r.masker.Text
-	change.Reason, change.Object.Name, change.Object.Namespace = hide(change.Reason), hide(change.Object.Name), hide(change.Object.Namespace)
+	if change.Reason != "" {
+		change.Reason = r.redactor.About(change.Object, change.Reason)
+	}
+	change.Object, change.Owner, change.From = r.redactor.Ref(change.Object), r.redactor.Ref(change.Owner), r.redactor.Ref(change.From)
 	return change
 }
 
 // redactFindings also names the cluster in each finding.
 func (c *comparison) redactFindings() {
-	for _, s := range []side{c.base, c.head} {
-		if s.Rendered != nil {
-			c.findings = s.Attribute(c.findings)
-		}
+	for i, f := range c.findings {
+		f.Clusters = []string{cmp.Or(c.head.Rendered, c.base.Rendered).Name}
+		c.findings[i] = c.redactor.Finding(f)
 	}
 }

@@ -36,9 +36,9 @@ type marks struct {
 	digest              manifest.Digest
 }
 
-func marksOf(owner *Owner) marks {
-	common := owner.Spec().Map("commonMetadata")
-	m := marks{labels: manifest.Object{NameLabel: owner.Ref.Name, NamespaceLabel: owner.Ref.Namespace}, annotations: common.Map("annotations")}
+func marksOf(owner manifest.Object) marks {
+	common := owner.Map("spec", "commonMetadata")
+	m := marks{labels: manifest.Object{NameLabel: owner.Name(), NamespaceLabel: owner.Namespace()}, annotations: common.Map("annotations")}
 	maps.Copy(m.labels, common.Map("labels"))
 	m.digest = manifest.Sum(m.labels, m.annotations)
 	return m

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/keelson/keelson/internal/kustomize"
 	"github.com/keelson/keelson/pkg/finding"
@@ -20,6 +22,9 @@ type reconcile struct {
 	owner    *Owner
 	vars     variables
 	build    *kustomize.Build[*template]
+	// variedMarks is what marks would be with other values in the Secrets that shaped the owner.
+	marks, variedMarks marks
+	substituted        []substituted
 }
 
 // kustomization fills in a Flux Kustomization's owner. Unless forced, it does
@@ -31,7 +36,7 @@ func (r *Renderer) kustomization(ctx context.Context, view *View, owner *Owner, 
 			return true
 		}
 	}
-	k := &reconcile{renderer: r, view: view, owner: owner, vars: r.variablesOf(view, owner)}
+	k := &reconcile{renderer: r, view: view, owner: owner, vars: variablesOf(view, owner)}
 	artifact := view.Artifact(ctx, owner, specField.Key("sourceRef"))
 	if view.missed && !force {
 		return false
@@ -46,12 +51,14 @@ func (r *Renderer) kustomization(ctx context.Context, view *View, owner *Owner, 
 	if k.build = r.builder.Build(artifact, spec); k.build.LacksRemotes() && r.opts.Sources != nil {
 		spec.Remotes = r.opts.Sources.Remote
 		k.build = r.builder.Build(artifact, spec)
+		owner.Remotes = k.build.Remotes()
 		if !k.build.Whole() {
-			owner.LacksOnlyRemote, owner.Built = k.build.LacksOnlyRemote(), k.build.Digest()
+			owner.LacksOnlyRemote, owner.Built = k.build.LacksOnlyRemote(), k.build.RemoteDigest()
 		}
 	}
+	secrets := k.secretWords()
 	for _, f := range k.build.Findings(k.tracer()) {
-		if f.Severity == finding.Error {
+		if f = hideSecrets(f, secrets); f.Severity == finding.Error {
 			owner.Fail(f)
 		} else {
 			owner.Skip(f)
@@ -61,10 +68,11 @@ func (r *Renderer) kustomization(ctx context.Context, view *View, owner *Owner, 
 		k.vars.checkNames(owner)
 		k.checkSources()
 	}
-	m := marksOf(owner)
-	for _, t := range k.build.Objects {
-		k.apply(t, m)
+	k.marks, k.variedMarks = marksOf(owner.Data), marksOf(owner.Varied())
+	for i, varied := range k.variedBuild(artifact, spec) {
+		k.apply(k.build.Objects[i], varied)
 	}
+	owner.Flows = sync.OnceValue(k.flows)
 	return true
 }
 
@@ -82,19 +90,23 @@ func newTracer(tree *source.Tree, spec func(manifest.Path) Site) kustomize.Trace
 	}
 }
 
-// apply takes one built object through decryption, substitution and labelling.
-func (k *reconcile) apply(t *template, m marks) {
-	s := substitution{template: t}
+func (k *reconcile) substitution(t *template) substitution {
 	if k.vars.active && len(t.leaves) > 0 {
-		s = newSubstitution(t, k.vars)
+		return newSubstitution(t, k.vars)
 	}
-	f := k.renderer.finish(s, m)
-	content := &f.Content
+	return substitution{template: t}
+}
+
+// apply takes one built object through decryption, substitution and labelling.
+func (k *reconcile) apply(t, varied *template) {
+	s := k.substitution(t)
+	f := k.renderer.finish(s, k.marks)
+	content := k.markSecrets(f, s, varied)
 	if k.owner.Implied {
 		content = withVariablesUnknown(content, t)
 	}
 	id := f.Ref.ID()
-	if id.Is("kustomize.config.k8s.io", "Kustomization") {
+	if id.Group == "kustomize.config.k8s.io" && strings.EqualFold(id.Kind, "Kustomization") {
 		return
 	}
 	object := k.owner.Add(content, func(field manifest.Path) Site { return k.locate(t, field) })
@@ -113,6 +125,7 @@ func (k *reconcile) apply(t *template, m marks) {
 			"this value must be a string, or Flux silently drops all of the object's "+field[1].Key), field))
 	}
 	if s.values != nil {
+		k.substituted = append(k.substituted, substituted{object, s})
 		k.checkVariables(object, s)
 		k.checkSubstrings(object, t)
 	}

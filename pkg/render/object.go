@@ -20,12 +20,15 @@ type Content struct {
 	// Unknown lists the fields whose value cannot be known from Git: encrypted
 	// ones, which read **SOPS**, and those with a variable kept elsewhere, which keep their ${NAME}.
 	Unknown []manifest.Path
-	// Sensitive lists the fields into which a Secret's value was substituted.
-	Sensitive []manifest.Path
+	// Sensitive lists the fields that a Secret's value has shaped, with all below them.
+	// SensitiveKeys lists those of them whose own key it has shaped too.
+	Sensitive, SensitiveKeys []manifest.Path
 	// Sealed is the object as it was built, with its ciphertext, if it has any.
 	Sealed manifest.Object
 	// Retyped lists the fields that substitution did not leave as the text that was put in.
 	Retyped []Retype
+
+	varied manifest.Object
 }
 
 // NewContent wraps data that holds nothing unknown.
@@ -35,9 +38,6 @@ func NewContent(data manifest.Object) *Content {
 
 // IsUnknown reports whether a field is unknown, or holds or lies in one that is.
 func (c *Content) IsUnknown(field manifest.Path) bool { return touches(c.Unknown, field) }
-
-// IsSensitive reports whether a field holds a value that was substituted from a Secret.
-func (c *Content) IsSensitive(field manifest.Path) bool { return touches(c.Sensitive, field) }
 
 func touches(paths []manifest.Path, field manifest.Path) bool {
 	return slices.ContainsFunc(paths, func(p manifest.Path) bool { return p.HasPrefix(field) || field.HasPrefix(p) })

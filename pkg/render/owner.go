@@ -37,11 +37,14 @@ type Owner struct {
 	Built manifest.Digest
 	// Remotes holds the URLs in a Kustomization's files that were at hand, and so are part of its build.
 	Remotes []string
+	// Secrets is unused.
+	Secrets []string
 	// Release is set for a HelmRelease whose chart is at hand.
 	Release *Release
-	// Secrets holds the values from Secrets that were substituted into Objects.
-	Secrets []string
+	// Flows, if set, follows the values that it reads. That may render it again, so call it only to report something.
+	Flows func() []Flow
 
+	added []*Object
 	lacks []*lack
 }
 
@@ -62,9 +65,12 @@ func isKustomization(id manifest.ID) bool { return id.Is(KustomizeGroup, "Kustom
 // Add adds an object to the owner's output.
 func (o *Owner) Add(content *Content, locate func(manifest.Path) Site) *Object {
 	object := &Object{Content: content, Owner: o, Locate: locate}
-	o.Objects = append(o.Objects, object)
+	o.Objects, o.added = append(o.Objects, object), append(o.added, object)
 	return object
 }
+
+// Added returns all objects that were added. Its findings may concern those that it does not apply after all.
+func (o *Owner) Added() []*Object { return o.added }
 
 // Report adds a finding that does not change what the owner applies.
 func (o *Owner) Report(f finding.Finding) { o.Findings = append(o.Findings, f) }
@@ -80,6 +86,3 @@ func (o *Owner) Skip(f finding.Finding) {
 	o.Report(f)
 	o.State = max(o.State, Incomplete)
 }
-
-// Hidden stands for a value from a Secret.
-const Hidden = "***"

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/keelson/keelson/internal/taint"
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/manifest"
 )
@@ -21,6 +22,8 @@ type Retype struct {
 
 	leaf   *leaf
 	result any
+	// secret says that a variable in it is a secret, or is named like one.
+	secret bool
 }
 
 func (s substitution) retype(l *leaf, path manifest.Path, data manifest.Object) (Retype, bool) {
@@ -31,6 +34,7 @@ func (s substitution) retype(l *leaf, path manifest.Path, data manifest.Object) 
 		return Retype{}, false
 	}
 	r := Retype{Path: path, Text: s.evaluate(l.text), leaf: l, result: result}
+	r.secret = s.usesAny(l, func(u use, v variable) bool { return v.secret || taint.IsCredential(u.name, v.value) })
 	switch result := result.(type) {
 	case string:
 		r.Lossy = strings.HasPrefix(strings.TrimLeft(strings.TrimPrefix(r.Text, result), " "), "#")
@@ -54,11 +58,12 @@ func (r Retype) Quoted(o *Object) bool {
 func (r Retype) Explain(o *Object) (what, hint string) {
 	name := r.leaf.uses[0].name
 	value, text := " "+fmt.Sprint(r.result), r.Text
-	if o.IsSensitive(r.Path) || isSecret(o.Data) {
+	inSecret := taint.IsSecretKind(o.Ref.Kind)
+	if r.secret || o.IsSensitive(r.Path) || inSecret {
 		value, text = "", "VALUE"
 	}
 	subject := r.leaf.text
-	if len(subject) > 60 || isSecret(o.Data) {
+	if len(subject) > 60 || inSecret {
 		subject = "${" + name + "}"
 	}
 	hint = "put the quotes inside the value: " + name + `: "'` + text + `'"`

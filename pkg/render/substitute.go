@@ -1,6 +1,7 @@
 package render
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -24,6 +25,21 @@ func newSubstitution(t *template, vars variables) substitution {
 			v.status = unknown
 		}
 		s.values[name] = v
+	}
+	return s
+}
+
+func (s substitution) hasSecret() bool {
+	return slices.ContainsFunc(s.names, func(name string) bool { return s.values[name].secret })
+}
+
+// varied gives the substitution with other values in place of the secret ones.
+func (s substitution) varied() substitution {
+	s.values = maps.Clone(s.values)
+	for name, v := range s.values {
+		if v.secret {
+			s.values[name] = variable{status: set, value: v.varied, from: v.from}
+		}
 	}
 	return s
 }
@@ -90,9 +106,6 @@ func (s substitution) apply(content *Content) (*leaf, error) {
 	}
 	for _, l := range s.leaves {
 		path := s.moved(l.path)
-		if s.usesAny(l, func(_ use, v variable) bool { return v.secret }) {
-			content.Sensitive = append(content.Sensitive, path)
-		}
 		if s.usesAny(l, func(_ use, v variable) bool { return v.status == unknown }) {
 			content.Unknown = append(content.Unknown, path)
 		} else if retype, ok := s.retype(l, path, content.Data); ok {

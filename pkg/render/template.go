@@ -161,12 +161,9 @@ func expand(text *envsubst.Template, value func(name string) (string, bool)) (ma
 		return nil, err
 	}
 	// The parser's own message could quote a value from a Secret.
-	docs, err := manifest.Parse("", []byte(expanded))
-	if err != nil || len(docs) == 0 {
-		return nil, errNotYAML
-	}
-	data, err := docs[0].Object(manifest.Kubectl)
-	if err != nil {
+	decoded, err := manifest.Decode("", []byte(expanded))
+	data, isObject := decoded.(map[string]any)
+	if err != nil || !isObject {
 		return nil, errNotYAML
 	}
 	return data, nil

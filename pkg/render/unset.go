@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/keelson/keelson/internal/taint"
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/manifest"
 )
@@ -46,17 +47,18 @@ func firstUnparsable(text string) string {
 	return text
 }
 
-// checkVariables reports each unset variable, and notes the unknown and secret ones.
+// checkVariables reports each unset variable, and notes the unknown ones.
 func (k *reconcile) checkVariables(object *Object, s substitution) {
 	counted := map[int]bool{}
 	for _, name := range s.names {
 		switch v := s.values[name]; {
-		case v.secret && v.value != "":
-			k.owner.Secrets = append(k.owner.Secrets, v.value)
 		case v.status == unset && s.needs(name):
 			k.reportUnset(object, s.template, name)
 		case v.status == unknown:
 			l := k.lack(v.from)
+			if _, _, found := l.source.find(name); !found && !slices.ContainsFunc(s.leaves, func(l *leaf) bool { return s.showsName(l, name) }) {
+				name = Hidden
+			}
 			if l.names = append(l.names, name); !counted[v.from] {
 				counted[v.from] = true
 				l.objects++
@@ -65,17 +67,29 @@ func (k *reconcile) checkVariables(object *Object, s substitution) {
 	}
 }
 
+// showsName reports whether a leaf uses a name that nothing sets, and may show it.
+// In the midst of a Secret's value, what looks like a variable may be a part of a password.
+func (t *template) showsName(l *leaf, name string) bool {
+	inValue := taint.IsSecretKind(t.built.Kind()) && l.path[0].Key != "metadata"
+	return slices.ContainsFunc(l.uses, func(u use) bool { return u.name == name }) && (!inValue || l.text == "${"+name+"}")
+}
+
 func (k *reconcile) reportUnset(object *Object, t *template, name string) {
-	hint := "set it in postBuild, give it a default with ${" + name + ":=value}, or write $${" + name + "} to keep the text"
-	if near := finding.Closest(name, k.vars.names()); near != "" {
-		hint = "did you mean ${" + near + "}?"
-	}
+	near := finding.Closest(name, k.vars.names())
 	settings := k.view.settings()
 	for _, l := range t.leaves {
 		if !slices.ContainsFunc(l.uses, func(u use) bool { return u.name == name && !u.hasDefault() }) {
 			continue
 		}
-		f := object.Finding(finding.Warning, UnsetVariable, l.path, "${"+name+"} is not set, so Flux puts in nothing")
+		shown := name
+		if !t.showsName(l, name) {
+			shown = Hidden
+		}
+		hint := "set it in postBuild, give it a default with ${" + shown + ":=value}, or write $${" + shown + "} to keep the text"
+		if near != "" {
+			hint = "did you mean ${" + near + "}?"
+		}
+		f := object.Finding(finding.Warning, UnsetVariable, l.path, "${"+shown+"} is not set, so Flux puts in nothing")
 		site := object.Locate(l.path)
 		f.Position, f.SetAt, f.Hint = site.At(l.text, "${"+name).Position, manifest.Position{}, hint
 		if l.isKey {
@@ -83,7 +97,7 @@ func (k *reconcile) reportUnset(object *Object, t *template, name string) {
 		}
 		bare := slices.ContainsFunc(l.uses, func(u use) bool { return u.name == name && u.operator == "" })
 		if settings.strict && bare || settings.strictOperators {
-			f.Severity, f.Message = finding.Error, "${"+name+"} is not set, which fails the Kustomization"
+			f.Severity, f.Message = finding.Error, "${"+shown+"} is not set, which fails the Kustomization"
 			k.owner.Fail(f)
 		} else {
 			k.owner.Report(f)

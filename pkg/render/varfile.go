@@ -19,8 +19,11 @@ func ParseVariable(text string) (name, value string, err error) {
 
 var lineEnd = regexp.MustCompile(`\r\n?|\n`)
 
-// ParseVariables reads a file of NAME=VALUE lines. A # starts a comment line,
-// and one pair of quotes round a value is no part of it.
+// dotenvValue matches a value in quotes or a bare one, and the comment after it.
+var dotenvValue = regexp.MustCompile(`^(?:\s*"(.*?)"(?:\s*#.*)?|\s*'(.*?)'(?:\s*#.*)?|(.*?)(?:\s+#.*)?)$`)
+
+// ParseVariables reads a file of NAME=VALUE lines. One pair of quotes round a value is no
+// part of it. Outside them, a # at the start of a line or after a space starts a comment.
 func ParseVariables(file string, data []byte) (map[string]string, error) {
 	values := map[string]string{}
 	for i, line := range lineEnd.Split(strings.TrimPrefix(string(data), "\ufeff"), -1) {
@@ -32,10 +35,8 @@ func ParseVariables(file string, data []byte) (map[string]string, error) {
 		if err != nil {
 			return nil, &manifest.Error{Position: manifest.Position{File: file, Line: i + 1}, Message: err.Error()}
 		}
-		if n := len(value); n > 1 && value[0] == value[n-1] && (value[0] == '"' || value[0] == '\'') {
-			value = value[1 : n-1]
-		}
-		values[name] = value
+		forms := dotenvValue.FindStringSubmatch(value)
+		values[name] = forms[1] + forms[2] + strings.TrimSpace(forms[3])
 	}
 	return values, nil
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/keelson/keelson/internal/taint"
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/manifest"
 )
@@ -27,9 +28,16 @@ const (
 type variable struct {
 	status status
 	value  string
+	// secret says that a Secret has shaped the value, and varied is what another one would have given.
 	secret bool
+	varied string
 	// from is the index of the source that decided it.
 	from int
+}
+
+// newVariable takes the line breaks out of a value, as Flux does.
+func newVariable(value, varied string, secret bool, from int) variable {
+	return variable{set, strings.ReplaceAll(value, "\n", ""), secret, strings.ReplaceAll(varied, "\n", ""), from}
 }
 
 // variableSource is an entry of substituteFrom, or spec.postBuild.substitute.
@@ -52,9 +60,9 @@ type variables struct {
 
 var postBuild = manifest.Keys("spec", "postBuild")
 
-func (r *Renderer) variablesOf(view *View, owner *Owner) variables {
+func variablesOf(view *View, owner *Owner) variables {
 	spec := owner.Spec().Map("postBuild")
-	v := variables{supplied: r.opts.Variables, active: spec.Text("substituteStrategy") == "Always"}
+	v := variables{active: spec.Text("substituteStrategy") == "Always"}
 	for _, ref := range spec.Maps("substituteFrom") {
 		s := variableSource{id: manifest.ID{Kind: ref.Text("kind"), Namespace: owner.Ref.Namespace, Name: ref.Text("name")}, optional: ref.Bool("optional")}
 		s.object, s.sections = view.Get(s.id), []manifest.Path{manifest.Keys("data")}
@@ -64,8 +72,9 @@ func (r *Renderer) variablesOf(view *View, owner *Owner) variables {
 		v.sources = append(v.sources, s)
 	}
 	v.sources = append(v.sources, variableSource{object: owner.Object, sections: []manifest.Path{postBuild.Key("substitute")}})
+	v.supplied = view.supplied(v.sources)
 	for _, s := range v.sources {
-		v.active = v.active || s.object == nil && (!s.optional || len(v.supplied) > 0)
+		v.active = v.active || s.object == nil && (!s.optional || len(v.supplied) > 0) || s.object != nil && s.object.IsUnknown(manifest.Keys("data"))
 		for _, section := range s.sections {
 			v.active = v.active || len(s.values(section)) > 0
 		}
@@ -101,20 +110,32 @@ func (s variableSource) find(name string) (manifest.Path, string, bool) {
 	return nil, "", false
 }
 
+// maySupplySecret reports whether a value that is given from outside may stand for one of this source's secrets.
+func (s variableSource) maySupplySecret(name string) bool {
+	_, _, found := s.find(name)
+	return s.id.Kind == "Secret" && (s.object == nil || found || s.object.IsUnknown(manifest.Keys("data", name)))
+}
+
 func (v variables) lookup(name string) variable {
 	var result variable
 	supplied, isSupplied := v.supplied[name]
 	for i, s := range slices.Backward(v.sources) {
 		field, value, found := s.find(name)
-		hidden := s.object == nil || found && s.object.IsUnknown(field)
+		// A copy of what Git lacks may have any name.
+		hidden := s.object == nil || found && s.object.IsUnknown(field) || !found && s.object.IsUnknown(manifest.Keys("data", name))
 		switch {
 		case hidden && isSupplied:
-			return variable{set, strings.ReplaceAll(supplied, "\n", ""), s.id.Kind == "Secret", i}
+			secret := value == Masked || slices.ContainsFunc(v.sources, func(s variableSource) bool { return s.maySupplySecret(name) })
+			return newVariable(supplied, taint.VaryText(supplied), secret, i)
 		case hidden && found:
 			return variable{status: unknown, from: i}
+		case found && s.id.Kind == "Secret":
+			return newVariable(value, taint.VaryText(value), true, i)
+		case found && s.object.IsSensitive(field):
+			return newVariable(value, s.object.VariedText(field), true, i)
 		case found:
-			return variable{set, strings.ReplaceAll(value, "\n", ""), s.id.Kind == "Secret" || s.object.IsSensitive(field), i}
-		case hidden && !s.optional:
+			return newVariable(value, "", false, i)
+		case hidden && (!s.optional || s.object != nil):
 			result = variable{status: unknown, from: i}
 		case hidden && result.status == unset:
 			result = variable{status: perhaps, from: i}

@@ -61,29 +61,21 @@ const (
 // Findings returns the findings so far, the worst first.
 func (b *Board) Findings(q FindingQuery) Findings {
 	r, results := b.results()
-	maskers := make([]*mask.Masker, 0, len(results))
-	for _, s := range results {
-		maskers = append(maskers, s.masker)
-	}
-	masker, words := mask.Join(maskers...), wordsOf(q.Search)
+	words := wordsOf(q.Search)
 	var picked []finding.Finding
 	for _, f := range finding.Merge(r.unsilenced(r.findings(results, q))) {
-		f.Message, f.Hint, f.Field = masker.Text(f.Message), masker.Text(f.Hint), masker.Text(f.Field)
 		if len(words) == 0 || hasAll(strings.ToLower(fmt.Sprintln(f.Code, f.Message, f.Position, f.Field, f.Object)), words) {
 			picked = append(picked, f)
 		}
 	}
-	files := excerpts{reading: r, masker: masker, files: map[string]*mask.File{}}
+	files := excerpts{reading: r, results: results, files: map[string]*mask.File{}}
 	page := Findings{Total: len(picked), Items: []Finding{}}
 	for _, f := range cut(picked, q.Window) {
 		item := Finding{Finding: f}
 		// The lines of a finding of earlier files may have moved, and its secrets may be new.
 		current := !slices.ContainsFunc(f.Clusters, func(name string) bool { return results[name] == nil || results[name].reading != r.number })
 		if current && f.Code != project.SecretInClear {
-			item.Source = files.at(f.Position, excerptReach)
-			if f.Object.Kind != "Secret" {
-				item.SetAtSource = files.at(f.SetAt, 0)
-			}
+			item.Source, item.SetAtSource = files.at(f.Position, excerptReach), files.at(f.SetAt, 0)
 		}
 		page.Items = append(page.Items, item)
 	}
@@ -121,8 +113,20 @@ func (r *reading) unsilenced(findings []finding.Finding) []finding.Finding {
 // excerpts masks each file once.
 type excerpts struct {
 	*reading
-	masker *mask.Masker
-	files  map[string]*mask.File
+	results map[string]*result
+	files   map[string]*mask.File
+}
+
+// isPublic reports whether some cluster finds the value at a position public, and none finds it secret.
+func (e excerpts) isPublic(position manifest.Position) (public bool) {
+	for _, s := range e.results {
+		if answer, known := s.public[position]; known && !answer {
+			return false
+		} else if known {
+			public = true
+		}
+	}
+	return public
 }
 
 func (e excerpts) at(position manifest.Position, reach int) *Excerpt {
@@ -130,14 +134,14 @@ func (e excerpts) at(position manifest.Position, reach int) *Excerpt {
 	if !known && position.Line > 0 {
 		// A file of a chart, or of another source, is not in the tree.
 		if content, err := e.tree.Read(position.File); err == nil {
-			file = e.masker.File(position.File, content.Data)
+			file = mask.ReadFile(position.File, content.Data)
 		}
 		e.files[position.File] = file
 	}
 	if file == nil || position.Line == 0 {
 		return nil
 	}
-	lines, first := file.Around(position.Line, reach)
+	lines, first := file.Around(position, reach, e.isPublic(position))
 	for i, line := range lines {
 		if runes := []rune(line); len(runes) > longestLine {
 			lines[i] = string(runes[:longestLine]) + "…"

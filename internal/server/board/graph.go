@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/keelson/keelson/internal/mask"
+	"github.com/keelson/keelson/pkg/fleet"
 	"github.com/keelson/keelson/pkg/manifest"
 )
 
@@ -25,8 +27,31 @@ type Node struct {
 }
 
 // nodeID names an owner in the cluster that is its home.
-func (c *rendered) nodeID(home string, id manifest.ID) string {
-	return c.masker.Text(idOf(id) + home)
+func (c *rendered) nodeID(home string, ref manifest.Ref) string {
+	return idOf(c.redactor.Ref(ref).ID()) + c.homes[home]
+}
+
+// homesOf gives what tells apart the other clusters that owners apply to. Their names may be secret, so they are numbered.
+func homesOf(cluster *fleet.Rendered) map[string]string {
+	homes := map[string]string{"": ""}
+	for _, owner := range cluster.Owners {
+		if _, known := homes[owner.Target]; known {
+			continue
+		}
+		homes[owner.Target] = owner.Target
+		if owner.IsSensitive(manifest.Keys("spec", "kubeConfig")) || owner.IsSensitive(manifest.Keys("metadata", "namespace")) || homes[owner.Home] != owner.Home {
+			homes[owner.Target] = "/" + mask.HiddenKey(len(homes)-1)
+		}
+	}
+	return homes
+}
+
+// dependency names an entry of an owner's dependsOn. Only a ResourceSet's entries name a kind.
+func dependency(owner manifest.Ref, entry manifest.Object) manifest.Ref {
+	return manifest.Ref{
+		APIVersion: cmp.Or(entry.APIVersion(), owner.APIVersion), Kind: cmp.Or(entry.Kind(), owner.Kind),
+		Namespace: cmp.Or(entry.Text("namespace"), owner.Namespace), Name: entry.Text("name"),
+	}
 }
 
 // Graph renders a cluster, and says what applies and waits for what.
@@ -41,27 +66,25 @@ func (b *Board) Graph(ctx context.Context, cluster string) (Graph, error) {
 	}
 	known := map[string]bool{}
 	for _, owner := range owners {
-		known[c.nodeID(owner.Home, owner.ID())] = true
+		known[c.nodeID(owner.Home, owner.Ref)] = true
 	}
 	g := Graph{Nodes: []Node{}}
 	for _, owner := range owners {
-		n := Node{ID: c.nodeID(owner.Home, owner.ID()), Object: c.shown(owner.Ref), Template: c.templates[owner], Objects: len(owner.Objects), State: stateOf(owner.State)}
-		if parent := owner.Parent(); parent != nil && known[c.nodeID(parent.Home, parent.ID())] {
-			n.Parent = c.nodeID(parent.Home, parent.ID())
+		n := Node{ID: c.nodeID(owner.Home, owner.Ref), Object: c.redactor.Ref(owner.Ref), Template: c.templates[owner], Objects: len(owner.Objects), State: stateOf(owner.State)}
+		if parent := owner.Parent(); parent != nil && known[c.nodeID(parent.Home, parent.Ref)] {
+			n.Parent = c.nodeID(parent.Home, parent.Ref)
 		}
-		for _, entry := range owner.Spec().Maps("dependsOn") {
-			// Only a ResourceSet's entries name a kind.
-			ref := manifest.Ref{
-				APIVersion: cmp.Or(entry.APIVersion(), owner.Ref.APIVersion), Kind: cmp.Or(entry.Kind(), owner.Ref.Kind),
-				Namespace: cmp.Or(entry.Text("namespace"), owner.Ref.Namespace), Name: entry.Text("name"),
+		for i, entry := range owner.Spec().Maps("dependsOn") {
+			ref, state := dependency(owner.Ref, entry), Incomplete
+			if c.Get(owner.Home, ref.ID()) == nil {
+				state = Missing
 			}
-			id := c.nodeID(owner.Home, ref.ID())
+			if field := manifest.Keys("spec", "dependsOn").Index(i); owner.IsSensitive(field) && state == Missing {
+				ref = dependency(n.Object, manifest.Object{"name": mask.HiddenKey(len(known))})
+			}
+			id := c.nodeID(owner.Home, ref)
 			if !known[id] {
-				other := Node{ID: id, Object: c.shown(ref), State: Missing}
-				if c.Get(owner.Home, ref.ID()) != nil {
-					other.State = Incomplete
-				}
-				known[id], g.Nodes = true, append(g.Nodes, other)
+				known[id], g.Nodes = true, append(g.Nodes, Node{ID: id, Object: c.redactor.Ref(ref), State: state})
 			}
 			n.DependsOn = append(n.DependsOn, id)
 		}

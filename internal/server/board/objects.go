@@ -18,8 +18,9 @@ import (
 type rendered struct {
 	*fleet.Rendered
 	err       error
-	masker    *mask.Masker
+	redactor  *mask.Redactor
 	templates templates
+	homes     map[string]string
 	entries   []Entry
 	// texts has what a search sees of each entry. It is made from what may be shown, so that no search tells a secret.
 	texts func() []string
@@ -55,11 +56,11 @@ func (b *Board) render(ctx context.Context, name string) (*rendered, error) {
 }
 
 func index(cluster *fleet.Rendered) *rendered {
-	c := &rendered{Rendered: cluster, masker: mask.For(cluster.Cluster)}
-	c.templates = templatesOf(cluster, c.masker)
+	c := &rendered{Rendered: cluster, redactor: mask.For(cluster.Cluster), homes: homesOf(cluster)}
+	c.templates = templatesOf(cluster, c.redactor)
 	taken := map[string]int{}
 	for _, object := range cluster.Objects() {
-		e := Entry{Object: c.shown(object.Ref), Owner: c.nodeID(object.Owner.Home, object.Owner.ID()), Template: c.templates[object.Owner], object: object}
+		e := Entry{Object: c.redactor.Ref(object.Ref), Owner: c.nodeID(object.Owner.Home, object.Owner.Ref), Template: c.templates[object.Owner], object: object}
 		e.ID = idOf(e.Object.ID())
 		if taken[e.ID]++; taken[e.ID] > 1 {
 			e.ID += "~" + strconv.Itoa(taken[e.ID])
@@ -71,7 +72,7 @@ func index(cluster *fleet.Rendered) *rendered {
 		for i, e := range c.entries {
 			var text strings.Builder
 			text.WriteString(e.ID)
-			for at, leaf := range c.masker.Object(e.object).Leaves() {
+			for at, leaf := range c.redactor.Object(e.object).Leaves() {
 				fmt.Fprintf(&text, "\n%s=%v", at, leaf)
 			}
 			texts[i] = strings.ToLower(text.String())
@@ -79,11 +80,6 @@ func index(cluster *fleet.Rendered) *rendered {
 		return texts
 	})
 	return c
-}
-
-func (c *rendered) shown(ref manifest.Ref) manifest.Ref {
-	ref.Name, ref.Namespace = c.masker.Text(ref.Name), c.masker.Text(ref.Namespace)
-	return ref
 }
 
 func idOf(id manifest.ID) string {
@@ -141,6 +137,6 @@ func (b *Board) Object(ctx context.Context, cluster, id string) (Object, error) 
 		return Object{}, fmt.Errorf("%s was %w in cluster %s", id, ErrNotFound, cluster)
 	}
 	e := c.entries[i]
-	text, err := c.masker.Object(e.object).YAML()
+	text, err := c.redactor.Object(e.object).YAML()
 	return Object{e, e.object.Locate(nil).Position, string(text)}, err
 }

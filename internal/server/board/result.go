@@ -59,11 +59,12 @@ func stateOf(state render.State) State {
 
 // result is all that is kept of a checked cluster. It never changes.
 type result struct {
-	reading    int
-	total      Counts
-	cells      map[string]*Cell
-	findings   []placed
-	masker     *mask.Masker
+	reading  int
+	total    Counts
+	cells    map[string]*Cell
+	findings []placed
+	// public says of the places that findings point to whether the value there may be shown.
+	public     map[manifest.Position]bool
 	kubernetes string
 	flux       string
 }
@@ -84,7 +85,7 @@ type placed struct {
 // project each Kustomization counts as one, with the charts that it installs.
 type templates map[*render.Owner]string
 
-func templatesOf(cluster *fleet.Rendered, masker *mask.Masker) templates {
+func templatesOf(cluster *fleet.Rendered, redactor *mask.Redactor) templates {
 	generated := map[manifest.ID]string{}
 	if cluster.Start.Generated != nil {
 		for _, object := range cluster.Start.Generated.Objects {
@@ -96,7 +97,7 @@ func templatesOf(cluster *fleet.Rendered, masker *mask.Masker) templates {
 	of := templates{}
 	for _, owner := range cluster.Owners {
 		if cluster.Start.Generated == nil && owner.IsKustomization() {
-			of[owner] = masker.Text(owner.Ref.Name)
+			of[owner] = redactor.Ref(owner.Ref).Name
 		} else {
 			of[owner] = cmp.Or(generated[owner.ID()], of[owner.Parent()])
 		}
@@ -106,10 +107,12 @@ func templatesOf(cluster *fleet.Rendered, masker *mask.Masker) templates {
 
 func summarise(r *reading, cluster *fleet.Rendered, findings []finding.Finding) *result {
 	s := &result{
-		reading: r.number, cells: map[string]*Cell{}, masker: mask.For(cluster.Cluster),
+		reading: r.number, cells: map[string]*Cell{}, public: map[manifest.Position]bool{},
 		kubernetes: cluster.Kubernetes.String(), flux: cluster.Flux.String(),
 	}
-	of := templatesOf(cluster, s.masker)
+	redactor := mask.For(cluster.Cluster)
+	of := templatesOf(cluster, redactor)
+	s.notePublic(findings, redactor)
 	for owner, template := range of {
 		s.total.Objects += len(owner.Objects)
 		if template == "" {
@@ -150,21 +153,34 @@ func summarise(r *reading, cluster *fleet.Rendered, findings []finding.Finding) 
 		}
 		all[i].silenced = len(r.unsilenced([]finding.Finding{f.Finding})) == 0
 	}
-	s.place(all, cluster, of, folders)
+	s.place(all, cluster, of, folders, redactor)
 	return s
+}
+
+// notePublic lets a value be shown if each error or warning that points to it is on a field that is not hidden.
+func (s *result) notePublic(findings []finding.Finding, redactor *mask.Redactor) {
+	for _, f := range findings {
+		if f.Severity == finding.Info || f.Object.Name == "" || f.Field == "" {
+			continue
+		}
+		for _, at := range []manifest.Position{f.Position, f.SetAt} {
+			public, known := s.public[at]
+			s.public[at] = (public || !known) && !redactor.IsHidden(f)
+		}
+	}
 }
 
 // place gives each finding the template that applies its object, else the one whose folder has its file.
 // One that names no cluster counts for this one only if it has a template, or is an error.
-func (s *result) place(findings []placed, cluster *fleet.Rendered, of templates, folders map[string]string) {
+func (s *result) place(findings []placed, cluster *fleet.Rendered, of templates, folders map[string]string, redactor *mask.Redactor) {
 	if len(findings) == 0 {
 		return
 	}
 	byObject := map[manifest.ID]string{}
 	for _, owner := range cluster.Owners {
-		byObject[owner.ID()] = of[owner]
+		byObject[redactor.Ref(owner.Ref).ID()] = of[owner]
 		for _, object := range owner.Objects {
-			byObject[object.Ref.ID()] = of[owner]
+			byObject[redactor.Ref(object.Ref).ID()] = of[owner]
 		}
 	}
 	for _, f := range findings {

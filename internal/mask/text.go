@@ -1,0 +1,201 @@
+package mask
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/keelson/keelson/internal/taint"
+	"github.com/keelson/keelson/pkg/finding"
+	"github.com/keelson/keelson/pkg/manifest"
+	"github.com/keelson/keelson/pkg/render"
+)
+
+// scope holds the secrets that a text about one object may quote.
+type scope struct {
+	// hidden has the object's hidden fields, each as it may be shown, and above the fields that hold one.
+	hidden map[string]string
+	above  map[string]bool
+	// values has the words of those fields, and settings the words that name something: those of
+	// the object's identity and hidden keys, and for an owner those of its spec and its sources.
+	values, settings taint.Words
+	// aliases has the hidden parts of its identity.
+	aliases []passage
+}
+
+type scopeKey struct {
+	id manifest.ID
+	// flows says that values were followed into Secrets, which may be costly.
+	flows bool
+}
+
+func (m *Redactor) scopeOf(ref manifest.Ref, flows bool) *scope {
+	key := scopeKey{ref.ID(), flows}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.scopes[key] != nil {
+		return m.scopes[key]
+	}
+	s := &scope{hidden: map[string]string{}, above: map[string]bool{}, values: taint.Words{}, settings: taint.Words{}}
+	for _, object := range m.objects()[key.id] {
+		if flows {
+			s.add(object, m.marksOf(object))
+		} else {
+			s.add(object, direct(object))
+		}
+		for i, alias := range parts(m.Ref(object.Ref)) {
+			if part := parts(object.Ref)[i]; part != alias {
+				s.aliases = append(s.aliases, passage{part, alias})
+			}
+		}
+		for _, owner := range m.flows.readersOf(object.Ref.ID()) {
+			if owner.ID() == object.Ref.ID() {
+				maps.Copy(s.settings, settingsOf(owner))
+			}
+		}
+	}
+	m.scopes[key] = s
+	return s
+}
+
+func (s *scope) add(object *render.Object, marks *Marks) {
+	marks.each(nil, func(field manifest.Path, marks *Marks) {
+		shown := field.String()
+		if marks.key {
+			shown = Join(field[:len(field)-1].String(), taint.Hidden)
+			s.settings.Add(field[len(field)-1].Key)
+		}
+		s.hidden[field.String()] = shown
+		for n := 1; n < len(field); n++ {
+			s.above[field[:n].String()] = true
+		}
+		// No message quotes a Secret's data, which may well have the words of one.
+		if !taint.IsSecretKind(object.Ref.Kind) || len(field) == 0 || field[0].Key != "data" && field[0].Key != "stringData" {
+			maps.Copy(s.values, secretWords(object.Content, field))
+		}
+	})
+}
+
+// secretWords gives the words of a hidden field, less those that are known to come from no secret.
+func secretWords(content *render.Content, field manifest.Path) taint.Words {
+	value, _ := field.In(content.Data)
+	varied, _ := field.In(content.Varied())
+	if words := taint.WordsOf(value).Without(taint.WordsOf(varied)); len(words) > 0 {
+		return words
+	}
+	return taint.WordsOf(value)
+}
+
+// settingsOf gives the secret words in what a controller reads of an owner and its sources, but for its values.
+func settingsOf(owner *render.Owner) taint.Words {
+	words := taint.Words{}
+	for _, content := range append([]*render.Content{owner.Content}, owner.Inputs...) {
+		for _, field := range content.Sensitive {
+			inTemplate := len(field) > 1 && slices.Contains([]string{"resources", "resourcesTemplate", "steps"}, field[1].Key)
+			if field[0].Key == "spec" && !isValue(field) && !inTemplate {
+				maps.Copy(words, secretWords(content, field))
+			}
+		}
+	}
+	return words
+}
+
+// Join adds a key to the text of a path. A hidden key is not put in quotes.
+func Join(path, key string) string {
+	step := key
+	if !strings.HasPrefix(key, taint.Hidden) {
+		step = manifest.Keys(key).String()
+	}
+	if path == "" || strings.HasPrefix(step, "[") {
+		return path + step
+	}
+	return path + "." + step
+}
+
+// field cuts a path where it enters what is hidden, and reports whether it does.
+func (s *scope) field(path string) (string, bool) {
+	for end := range len(path) + 1 {
+		if end == len(path) || path[end] == '.' || path[end] == '[' {
+			if shown, hidden := s.hidden[path[:end]]; hidden && end > 0 {
+				return shown, true
+			}
+		}
+	}
+	return path, false
+}
+
+// hide takes the scope's secrets out of a text. A text on a hidden field may quote it in any way. In any
+// other, a plain word is left alone outside quotes, and so are the words of public, the field that it is on.
+func (s *scope) hide(text string, onHidden bool, public taint.Words) string {
+	return taint.Replace(text, func(word string, offset int) (int, string) {
+		for _, p := range s.aliases {
+			if taint.StartsWith(text[offset:], p.text) {
+				return len(p.text), p.alias
+			}
+		}
+		if !s.settings.Has(word) && !s.values.Has(word) {
+			return 0, ""
+		}
+		quoted, isParticle := strings.Count(text[:offset], `"`)%2 == 1, len(word) < 3 && !strings.ContainsFunc(word, unicode.IsDigit)
+		if (onHidden || s.settings.Has(word)) && (quoted || !isParticle) || !public.Has(word) && (quoted || !isPlain(word)) {
+			return len(word), taint.Hidden
+		}
+		return 0, ""
+	})
+}
+
+// isPlain reports whether a word could be one of a sentence.
+func isPlain(word string) bool {
+	const shortest, longest = 4, 12
+	return len(word) < shortest || len(word) <= longest && !strings.ContainsFunc(word[1:], func(c rune) bool { return !unicode.IsLower(c) })
+}
+
+// About takes secrets out of a text about an object.
+func (m *Redactor) About(ref manifest.Ref, text string) string {
+	return m.scopeOf(ref, false).hide(m.Names(text), false, taint.WordsOf(m.Ref(ref).String()))
+}
+
+// Sources returns a function that takes secrets out of the address of any source, chart or remote base.
+// It keeps nothing else of the cluster in memory.
+func (m *Redactor) Sources() func(string) string {
+	words := taint.Words{}
+	for _, owner := range m.owners {
+		maps.Copy(words, settingsOf(owner))
+	}
+	return words.Hide
+}
+
+// IsHidden reports whether a finding is on a field that is hidden, or that holds one.
+func (m *Redactor) IsHidden(f finding.Finding) bool {
+	s := m.scopeOf(f.Object, true)
+	_, inside := s.field(f.Field)
+	return inside || s.above[f.Field] || strings.Contains(f.Field, taint.Hidden)
+}
+
+// Finding takes secrets out of a finding. Doing so twice changes nothing more.
+func (m *Redactor) Finding(f finding.Finding) finding.Finding {
+	// Remarks quote no values, and values in clear hide no names.
+	s := m.scopeOf(f.Object, f.Severity != finding.Info && !f.Cleared && !slices.Contains([]string{"", "metadata.name", "metadata.namespace"}, f.Field))
+	var inside bool
+	f.Field, inside = s.field(f.Field)
+	template := ""
+	for _, object := range m.objects()[f.Object.ID()] {
+		if object.Template != "" && strings.HasPrefix(f.Message, object.Template+": ") {
+			template = object.Template + ": "
+		}
+	}
+	f.Object = m.Ref(f.Object)
+	if f.Cleared {
+		f.Message, f.Hint = template+m.Names(f.Message[len(template):]), m.Names(f.Hint)
+		return f
+	}
+	onHidden, public := inside || s.above[f.Field], taint.WordsOf(f.Field, f.Object.String())
+	message := template + s.hide(m.Names(f.Message[len(template):]), onHidden, public)
+	// What a hint suggests in place of a secret is nearly that secret.
+	if inside && message != f.Message {
+		f.Hint = ""
+	}
+	f.Message, f.Hint = message, s.hide(m.Names(f.Hint), onHidden, public)
+	return f
+}

@@ -1,0 +1,37 @@
+package taint
+
+import (
+	"regexp"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/keelson/keelson/pkg/finding"
+)
+
+// IsSecretKind reports whether a kind is Secret, or a slip of the hand for it: its values are no less secret then.
+func IsSecretKind(kind string) bool {
+	return kind == "Secret" || finding.Closest(kind, []string{"Secret"}) != ""
+}
+
+// IsCredential goes by a value's name. It leaves out those that only name a Secret or a variable.
+func IsCredential(name, value string) bool {
+	return value != "" && credentialName().MatchString(name) && !onlyVariable().MatchString(value) &&
+		(!referenceName().MatchString(name) || len(validation.IsDNS1123Subdomain(value)) > 0)
+}
+
+// NameOf gives the name that the value of a key goes by, which in {name: a, value: b} is a.
+func NameOf(key string, sibling func(keys ...string) string) string {
+	if key == "value" || key == "default" {
+		return sibling("name")
+	}
+	return key
+}
+
+var (
+	credentialName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(pass(word|wd|phrase)?|pwd|secret|token|credentials?|(api|private|access|secret)[-_]?key|key-data)$`)
+	})
+	referenceName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(^existing.*|pull[-_]?)secret$`) })
+	onlyVariable  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\$\{\w+\}$`) })
+)

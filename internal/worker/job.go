@@ -55,7 +55,7 @@ func Register[In, Out any](name string, work func(In) Out) Job[In, Out] {
 
 // Run runs the job, which may be started twice. The error is that of ctx, an
 // [*Error], or says that no worker can be started. Within a worker, whose own
-// limits hold, Run only calls the function.
+// limits and steps hold, Run only calls the function.
 func (j Job[In, Out]) Run(ctx context.Context, in In, limits Limits) (Out, error) {
 	return j.dialog.Run(ctx, in, limits, nil)
 }
@@ -67,6 +67,7 @@ const firstShare = 3
 // Run is like [Job.Run]. It calls answer on the caller's goroutine, and answer must not run a job.
 func (d *Dialog[In, Out, Question, Answer]) Run(ctx context.Context, in In, limits Limits, answer func(Question) Answer) (out Out, err error) {
 	if os.Getenv(jobVariable) != "" {
+		defer watchdog.holdStep()()
 		return d.work(in, answer), nil
 	}
 	if err := d.pool.slots.acquire(ctx); err != nil {

@@ -33,6 +33,8 @@ type watch struct {
 	running, tracing bool
 	limits           bounds
 	step             string
+	// nested counts the jobs that run within the worker's own.
+	nested int
 	// began and stepBegan are readings of cpuTime.
 	began, stepBegan time.Duration
 }
@@ -46,6 +48,9 @@ func Step(name string) {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if w.nested > 0 {
+		return
+	}
 	w.step = name
 	if w.inSuspect() {
 		w.stepBegan = cpuTime()
@@ -53,6 +58,17 @@ func Step(name string) {
 	if w.tracing || w.inSuspect() {
 		w.report("", "")
 	}
+}
+
+// holdStep makes [Step] do nothing until release is called.
+func (w *watch) holdStep() (release func()) {
+	add := func(n int) {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.nested += n
+	}
+	add(1)
+	return func() { add(-1) }
 }
 
 func (w *watch) inSuspect() bool { return slices.Contains(w.limits.Suspects, w.step) }

@@ -40,6 +40,14 @@ func (d *discovery) ask(q question) answer {
 	return a
 }
 
+// checkLimit bounds the work of the parent process, which answers.
+func (d *discovery) checkLimit() error {
+	if len(d.asked) > MaxQuestions {
+		return fmt.Errorf("the chart asks the cluster more than %d questions", MaxQuestions)
+	}
+	return nil
+}
+
 func (d *discovery) has(api string) bool {
 	return d.builtin[api] || d.own[api] || isCustom(api) && (len(d.ask(question{API: api}).APIs) > 0 || d.generous)
 }
@@ -106,7 +114,7 @@ func (d *discovery) capabilities(minor schema.Minor, needsList bool) (*capabilit
 type apiVersions func() *discovery
 
 // Has is what templates call.
-func (a apiVersions) Has(api string) bool { return a().has(api) }
+func (a apiVersions) Has(api string) (bool, error) { return a().has(api), a().checkLimit() }
 
 // String serves a template that prints all of .Capabilities.
 func (a apiVersions) String() string { return fmt.Sprint(a().list()) }

@@ -36,6 +36,12 @@ func certificateFuncs(sprig template.FuncMap) template.FuncMap {
 		}
 		return newCertificate(key, name, ips, hosts)
 	}
+	authority := func(name string, days int, key string) (certificate, error) {
+		if _, err := callForCertificate(sprig["genCAWithKey"], name, days, key); err != nil {
+			return certificate{}, err
+		}
+		return newCertificate(key, name)
+	}
 	signed := func(name string, ips, hosts []any, days int, ca certificate, key string) (certificate, error) {
 		if err := ca.canSign(); err != nil {
 			return certificate{}, err
@@ -53,11 +59,9 @@ func certificateFuncs(sprig template.FuncMap) template.FuncMap {
 			return callForCertificate(sprig["buildCustomCert"], cert, key)
 		},
 		"genCA": func(name string, days int) (certificate, error) {
-			return selfSigned(name, nil, nil, days, standInKeyPEM())
+			return authority(name, days, standInKeyPEM())
 		},
-		"genCAWithKey": func(name string, days int, key string) (certificate, error) {
-			return selfSigned(name, nil, nil, days, key)
-		},
+		"genCAWithKey": authority,
 		"genSelfSignedCert": func(name string, ips, hosts []any, days int) (certificate, error) {
 			return selfSigned(name, ips, hosts, days, standInKeyPEM())
 		},

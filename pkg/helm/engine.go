@@ -29,6 +29,8 @@ const (
 	MaxOutputBytes = 64 << 20
 	// MaxObjects is how many objects they may give.
 	MaxObjects = 20_000
+	// MaxQuestions is how many different APIs and objects they may ask the cluster for.
+	MaxQuestions = 10_000
 )
 
 // maxRecursion is how often Helm lets a template that is included include itself.
@@ -175,6 +177,10 @@ func (e *execution) funcs() template.FuncMap {
 func (e *execution) lookup(apiVersion, kind, namespace, name string) (map[string]any, error) {
 	if !isCustom(apiVersion) && !e.cluster.builtin[apiVersion] {
 		return nil, fmt.Errorf("this version of Kubernetes does not serve %q", apiVersion)
+	}
+	if err := e.cluster.checkLimit(); err != nil {
+		e.lookedUp = false // no cluster would make this right
+		return nil, err
 	}
 	result, found := e.cluster.lookup(apiVersion, kind, namespace, name)
 	// In a cluster, other kinds have more fields than Git shows.

@@ -25,9 +25,9 @@ func TestRunawayChartsEndInALocatedProblem(t *testing.T) {
 	template := func(text string) testenv.Files {
 		return testenv.Files{"templates/a.yaml": configMap, "templates/b.yaml": text, "templates/c.yaml": ""}
 	}
-	var copies string
+	var copies []string
 	for i := range 32 {
-		copies += fmt.Sprintf("{op: copy, from: /data, path: /data/k%d}, ", i)
+		copies = append(copies, fmt.Sprintf(`{"op": "copy", "from": "/data", "path": "/data/k%d"}`, i))
 	}
 	const inTemplate = "template-failed : web/templates/b.yaml"
 	for name, c := range map[string]struct {
@@ -42,11 +42,12 @@ func TestRunawayChartsEndInALocatedProblem(t *testing.T) {
 		"own template": {template(`{{ define "a" }}{{ template "a" }}{{ end }}{{ template "a" }}`), "", inTemplate},
 		"regex":        {template(`{{ regexMatch (print (repeat 20 "a{0,1000}") "b") (repeat 1000000 "a") }}`), "", inTemplate + stopped},
 		"keys":         {template(`{{ range 1000 }}{{ derivePassword 1 "long" "a" "b" "c" }}{{ end }}`), "", inTemplate + stopped},
+		"lookups":      {template(`{{ range 1000000000 }}{{ $_ := lookup "v1" "Secret" "a" (print .) }}{{ end }}`), "", inTemplate},
 		"long failure": {template(`{{ fail (repeat 1000000 "a ") }}`), "", " a a ..."},
 		"schema":       {testenv.Files{"values.schema.json": schemaBomb()}, "", "chart-invalid : web/values.schema.json" + stopped},
 		"patch": {
-			template(""), "postRenderers: [{kustomize: {}}, {kustomize: {patches: [{target: {kind: ConfigMap}, patch: '[" + copies + "]'}]}}]",
-			"post-render-failed spec.postRenderers[1]",
+			template(""), "postRenderers: [{kustomize: {}}, {kustomize: {patches: [{target: {kind: ConfigMap}, patch: '[" + strings.Join(copies, ",") + "]'}]}}]",
+			"post-render-failed spec.postRenderers[1]: the post-renderer fails" + stopped,
 		},
 	} {
 		r := &helm.Renderer{Timeout: time.Second}
@@ -63,6 +64,18 @@ func describe(out *helm.Output) string {
 		lines = append(lines, fmt.Sprintf("%s%s %s: %s", map[bool]string{true: "unchecked "}[p.Unchecked], p.Code, p.Field, p.Message))
 	}
 	return strings.Join(lines, "\n")
+}
+
+func TestOversizedReferencesAreNotParsed(t *testing.T) {
+	aliases := "a0: &a0 [b]"
+	for i := range 40 {
+		aliases += fmt.Sprintf("\na%d: &a%[1]d [*a%d, *a%[2]d]", i+1, i)
+	}
+	for text, want := range map[string]string{"a: [" + strings.Repeat("1,", 600_000) + "]": "larger than the 1 MiB", aliases: "more than"} {
+		if _, err := helm.MergeValues([]helm.Reference{{Text: text}}, nil); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.20s: got %v, want %s", text, err, want)
+		}
+	}
 }
 
 func TestTooManyObjects(t *testing.T) {

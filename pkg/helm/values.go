@@ -19,6 +19,8 @@ type Reference struct {
 	Literal    bool
 }
 
+const maxReferenceBytes = 1 << 20
+
 // ReferenceError says which reference cannot be read. It never quotes the text.
 type ReferenceError struct {
 	Index  int
@@ -39,6 +41,9 @@ func MergeValues(references []Reference, inline manifest.Object) (manifest.Objec
 	})
 	merged := map[string]any{}
 	for i, reference := range references {
+		if len(reference.Text) > maxReferenceBytes {
+			return nil, &ReferenceError{i, errors.New("it is larger than the 1 MiB that a ConfigMap or a Secret can hold")}
+		}
 		if reference.TargetPath == "" {
 			values, err := readValues("", []byte(reference.Text))
 			if tooLarge, ok := errors.AsType[*manifest.Error](err); ok {

@@ -64,7 +64,7 @@ func isSecret(text mapping) bool {
 	if kind := text("kind"); kind != "" {
 		return taint.IsSecretKind(kind)
 	}
-	return text("type") == "Opaque" || text("apiVersion") == "v1" && strings.HasPrefix(text("type"), "kubernetes.io/")
+	return text("apiVersion") == "v1" && text("type") != ""
 }
 
 func (p place) inSecret(text mapping, key string) place {

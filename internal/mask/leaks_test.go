@@ -66,6 +66,11 @@ func TestSecretsAreHiddenAndTheRestIsShown(t *testing.T) {
 			merged(cluster(inline, "x"), apps(secretOf("${dsn}"), core("ConfigMap", "a", "  labels: {k: 'a ${dsn^^}'}\ndata: {size: '${size}'}"))),
 			[]string{"size: large", "a valid label must be"},
 		},
+		"a chart's own default goes into a Secret and elsewhere": {
+			merged(release("values: {size: large}", secretOf("db://{{ .Values.auth }}@db")+size+deployment("name: web\nimage: web:1\nargs: [{{ .Values.auth }}]")),
+				testenv.Files{"chart/values.yaml": "auth: CANARY"}),
+			[]string{"size: large"},
+		},
 		"an input goes into a Secret": {
 			resourceSet("{dsn: CANARY, size: large}", secretOf("<< inputs.dsn | b64enc >>")+core("ConfigMap", "a", "data: {size: << inputs.size >>}")),
 			[]string{"size: large"},
@@ -147,7 +152,7 @@ func TestAWordIsNotHiddenForEquallingASecret(t *testing.T) {
 }
 
 func TestAShortSecretIsHiddenAsAContainersName(t *testing.T) {
-	files := apps(deployment("name: ${p}\nimage: web:1"))
+	files := apps(deployment("name: ${p}\nimage: web:1") + strings.Replace(deployment("name:\n  ${p}: a\nimage: web:1"), "name: web", "name: other", 1))
 	c := commit{base: merged(cluster(fromSecret, "qzv7"), files), head: merged(cluster(fromSecret, "hmp3"), files)}
 	if found := leak(c.outputs(t), []string{"qzv7", "hmp3"}); found != "" {
 		t.Error(found)

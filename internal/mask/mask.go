@@ -7,6 +7,7 @@ package mask
 
 import (
 	"iter"
+	"maps"
 	"slices"
 	"sync"
 
@@ -22,6 +23,8 @@ type Redactor struct {
 	names  *names
 	// objects has all forms of each object, by its identity and by that which it is shown with.
 	objects func() map[manifest.ID][]*render.Object
+	// settings has the secret words in what controllers read of all owners and their sources.
+	settings func() taint.Words
 
 	mu     sync.Mutex
 	flows  *flows
@@ -46,6 +49,13 @@ func For(clusters ...*render.Cluster) *Redactor {
 			}
 		}
 		return objects
+	})
+	m.settings = sync.OnceValue(func() taint.Words {
+		words := taint.Words{}
+		for _, owner := range m.owners {
+			maps.Copy(words, settingsOf(owner))
+		}
+		return words
 	})
 	return m
 }

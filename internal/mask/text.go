@@ -17,9 +17,13 @@ type scope struct {
 	// hidden has the object's hidden fields, each as it may be shown, and above the fields that hold one.
 	hidden map[string]string
 	above  map[string]bool
+	// keyed has the mappings with a hidden key, and entries all fields of those.
+	keyed, entries map[string]bool
 	// values has the words of those fields, and settings the words that name something: those of
 	// the object's identity and hidden keys, and for an owner those of its spec and its sources.
 	values, settings taint.Words
+	// anywhere has such words of all owners. Any text may quote them, but a plain one may be there by chance.
+	anywhere taint.Words
 	// aliases has the hidden parts of its identity.
 	aliases []passage
 }
@@ -37,7 +41,10 @@ func (m *Redactor) scopeOf(ref manifest.Ref, flows bool) *scope {
 	if m.scopes[key] != nil {
 		return m.scopes[key]
 	}
-	s := &scope{hidden: map[string]string{}, above: map[string]bool{}, values: taint.Words{}, settings: taint.Words{}}
+	s := &scope{
+		hidden: map[string]string{}, above: map[string]bool{}, keyed: map[string]bool{}, entries: map[string]bool{},
+		values: taint.Words{}, settings: taint.Words{}, anywhere: m.settings(),
+	}
 	for _, object := range m.objects()[key.id] {
 		if flows {
 			s.add(object, m.marksOf(object))
@@ -60,11 +67,17 @@ func (m *Redactor) scopeOf(ref manifest.Ref, flows bool) *scope {
 }
 
 func (s *scope) add(object *render.Object, marks *Marks) {
+	seen := map[string]bool{}
 	marks.each(nil, func(field manifest.Path, marks *Marks) {
 		shown := field.String()
 		if marks.key {
-			shown = Join(field[:len(field)-1].String(), taint.Hidden)
-			s.settings.Add(field[len(field)-1].Key)
+			parent := field[:len(field)-1]
+			shown = Join(parent.String(), taint.Hidden)
+			s.settings.Add(field[len(parent)].Key)
+			if !seen[parent.String()] {
+				seen[parent.String()] = true
+				s.addMapping(object, parent)
+			}
 		}
 		s.hidden[field.String()] = shown
 		for n := 1; n < len(field); n++ {
@@ -75,6 +88,15 @@ func (s *scope) add(object *render.Object, marks *Marks) {
 			maps.Copy(s.values, secretWords(object.Content, field))
 		}
 	})
+}
+
+func (s *scope) addMapping(object *render.Object, field manifest.Path) {
+	value, _ := field.In(object.Data)
+	entries, _ := value.(map[string]any)
+	s.keyed[field.String()] = true
+	for key := range entries {
+		s.entries[field.Key(key).String()] = true
+	}
 }
 
 // secretWords gives the words of a hidden field, less those that are known to come from no secret.
@@ -113,14 +135,24 @@ func Join(path, key string) string {
 	return path + "." + step
 }
 
-// field cuts a path where it enters what is hidden, and reports whether it does.
+// field cuts a path where it enters what is hidden, and reports whether it does. Where a mapping
+// has a hidden key, a key that it lacks may be a part of that one: the API server does not quote the keys in its paths.
 func (s *scope) field(path string) (string, bool) {
-	for end := range len(path) + 1 {
-		if end == len(path) || path[end] == '.' || path[end] == '[' {
-			if shown, hidden := s.hidden[path[:end]]; hidden && end > 0 {
-				return shown, true
-			}
+	mapping, inKeyed := "", s.keyed[""] && path != ""
+	for end := 1; end <= len(path); end++ {
+		if end < len(path) && path[end] != '.' && path[end] != '[' {
+			continue
 		}
+		if shown, hidden := s.hidden[path[:end]]; hidden {
+			return shown, true
+		}
+		inKeyed = inKeyed && !s.entries[path[:end]]
+		if s.keyed[path[:end]] && end < len(path) {
+			mapping, inKeyed = path[:end], true
+		}
+	}
+	if inKeyed {
+		return Join(mapping, taint.Hidden), true
 	}
 	return path, false
 }
@@ -133,6 +165,9 @@ func (s *scope) hide(text string, onHidden bool, public taint.Words) string {
 			if taint.StartsWith(text[offset:], p.text) {
 				return len(p.text), p.alias
 			}
+		}
+		if s.anywhere.Has(word) && !isPlain(word) && !public.Has(word) {
+			return len(word), taint.Hidden
 		}
 		if !s.settings.Has(word) && !s.values.Has(word) {
 			return 0, ""
@@ -158,13 +193,7 @@ func (m *Redactor) About(ref manifest.Ref, text string) string {
 
 // Sources returns a function that takes secrets out of the address of any source, chart or remote base.
 // It keeps nothing else of the cluster in memory.
-func (m *Redactor) Sources() func(string) string {
-	words := taint.Words{}
-	for _, owner := range m.owners {
-		maps.Copy(words, settingsOf(owner))
-	}
-	return words.Hide
-}
+func (m *Redactor) Sources() func(string) string { return m.settings().Hide }
 
 // IsHidden reports whether a finding is on a field that is hidden, or that holds one.
 func (m *Redactor) IsHidden(f finding.Finding) bool {
@@ -186,6 +215,12 @@ func (m *Redactor) Finding(f finding.Finding) finding.Finding {
 		}
 	}
 	f.Object = m.Ref(f.Object)
+	// The files of another source go by that source's name.
+	for _, file := range []*string{&f.File, &f.SetAt.File} {
+		if source, rest, found := strings.Cut(*file, ":"); found {
+			*file = m.Names(source) + ":" + rest
+		}
+	}
 	if f.Cleared {
 		f.Message, f.Hint = template+m.Names(f.Message[len(template):]), m.Names(f.Hint)
 		return f

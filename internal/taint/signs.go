@@ -11,7 +11,7 @@ import (
 
 // IsSecretKind reports whether a kind is Secret, or a slip of the hand for it: its values are no less secret then.
 func IsSecretKind(kind string) bool {
-	return kind == "Secret" || finding.Closest(kind, []string{"Secret"}) != ""
+	return kind == "Secret" || len(kind) <= len("Secrets") && finding.OneSlip(kind, "Secret")
 }
 
 // IsCredential goes by a value's name. It leaves out those that only name a Secret or a variable.

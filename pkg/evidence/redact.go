@@ -12,7 +12,6 @@ import (
 	"github.com/keelson/keelson/internal/mask"
 	"github.com/keelson/keelson/pkg/guard"
 	"github.com/keelson/keelson/pkg/manifest"
-	"github.com/keelson/keelson/pkg/render"
 )
 
 // MayCopySecret reports whether an annotation of a Secret may hold a copy or a
@@ -45,15 +44,29 @@ func needed(object manifest.Object) manifest.Object {
 	case string(guard.HelmRelease):
 		return object.Without("spec", "values").Without("metadata", "annotations", guard.LastAppliedAnnotation)
 	case string(guard.Kustomization):
-		return object.Without("spec", "postBuild").Without("spec", "patches").Without("metadata", "annotations", guard.LastAppliedAnnotation)
+		return object.Without("spec", "postBuild", "substitute").Without("spec", "patches").Without("metadata", "annotations", guard.LastAppliedAnnotation)
 	case "ConfigMap":
 		data := maps.Clone(object.Map("data"))
 		maps.DeleteFunc(data, func(key string, _ any) bool {
-			return !strings.HasPrefix(key, "resource.") && !strings.HasPrefix(key, "application.") && key != "installationID" && key != "globalProjects"
+			return !strings.HasPrefix(key, "resource.") && !strings.HasPrefix(key, "application.") && !slices.Contains([]string{
+				"installationID", "globalProjects", "applicationsetcontroller.policy", "applicationsetcontroller.enable.policy.override",
+			}, key)
 		})
 		return object.With(map[string]any(data), "data").Without("metadata", "annotations")
 	}
-	return object
+	if !isController(object) {
+		return object
+	}
+	var containers []any
+	for _, container := range object.Maps("spec", "template", "spec", "containers") {
+		containers = append(containers, map[string]any(container.Without("env")))
+	}
+	return object.With(containers, "spec", "template", "spec", "containers").Without("metadata", "annotations")
+}
+
+// isController reports whether an object is the Deployment of a Flux controller that applies objects.
+func isController(object manifest.Object) bool {
+	return object.ID().Is("apps", "Deployment") && (object.Name() == "kustomize-controller" || object.Name() == "helm-controller")
 }
 
 // redactor replaces secrets by numbers, so that only their equality shows.
@@ -95,9 +108,9 @@ func (r *redactor) object(object manifest.Object, isEvidence bool) manifest.Obje
 		return object
 	}
 	live, id := *r.live, object.ID()
-	// Rules read these, which are settings and no product of the written object's templates.
-	isSetting := mask.IsToolKey(id.Group) || id.Group == "apiextensions.k8s.io" || id.Group == render.OperatorGroup ||
-		id.Group == "" && id.Kind != "Pod" && id != r.written
+	// Rules read owners and settings. A workload may have the written object's template.
+	isWorkload := id.Is("", "Pod") || id.Group == "apps" && !isController(object) || id.Group == "batch"
+	isSetting := mask.IsToolKey(id.Group) || id != r.written && !isWorkload
 	live.Blind = live.Blind && !isSetting
 	marks := live.Marks(object)
 	hidden, _ := r.value(nil, map[string]any(object), func(field manifest.Path, leaf any) bool {

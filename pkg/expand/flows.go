@@ -2,9 +2,11 @@ package expand
 
 import (
 	"index/suffixarray"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/keelson/keelson/internal/taint"
 	"github.com/keelson/keelson/pkg/manifest"
@@ -42,7 +44,8 @@ func isSecret(object *render.Object) bool { return taint.IsSecretKind(object.Ref
 // isSink reports whether an object is a Secret, or hands values to what may make one.
 func isSink(object *render.Object) bool {
 	group := object.Ref.ID().Group
-	return isSecret(object) || group == render.HelmGroup || group == render.KustomizeGroup || group == render.OperatorGroup
+	return isSecret(object) || group == render.HelmGroup || group == render.KustomizeGroup || group == render.OperatorGroup ||
+		object.Ref.Kind == "ConfigMap" && object.Owner.ID().Group == render.OperatorGroup
 }
 
 func (t *tracer) flows() []render.Flow {
@@ -76,7 +79,32 @@ func (t *tracer) flows() []render.Flow {
 			return others().find(v.Value, -1)
 		}
 	}
+	for _, word := range t.passwords() {
+		shapes := func() []render.Field { return others().find(word, -1) }
+		flows = append(flows, render.Flow{Value: word, Credential: true, Shapes: shapes, Sinks: func() []render.Field { return nil }})
+	}
 	return flows
+}
+
+// passwords lists the long words of letters and digits in the Secrets. The template's own defaults may have put them elsewhere too.
+func (t *tracer) passwords() []string {
+	const shortest = 10
+	words := taint.Words{}
+	for _, object := range t.objects {
+		if !isSecret(object) {
+			continue
+		}
+		for path, leaf := range object.Data.Leaves() {
+			if plain, ok := taint.Decode(taint.Text(leaf)); ok && path[0].Key == "data" {
+				words.Add(plain)
+			} else if path[0].Key == "stringData" {
+				words.Add(leaf)
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(words)), func(word string) bool {
+		return len(word) < shortest || !strings.ContainsFunc(word, unicode.IsDigit) || !strings.ContainsFunc(word, unicode.IsLetter)
+	})
 }
 
 func inSecret(fields []render.Field) bool {

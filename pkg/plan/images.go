@@ -52,7 +52,7 @@ func bothHidden(a, b string) (string, string) {
 
 func (c container) shown(marks *mask.Marks) (name, image string) {
 	name, image = c.name, c.image.Name
-	if marks.At(c.namedBy).HidesValue() || c.namedBy == nil && marks.At(c.image.Field).HidesKey() {
+	if c.namedBy != nil && marks.At(c.namedBy) != nil || marks.At(c.image.Field).HidesKey() {
 		name = render.Hidden
 	}
 	if marks.At(c.image.Field).HidesValue() {

@@ -56,6 +56,7 @@ func (r *Renderer) kustomization(ctx context.Context, view *View, owner *Owner, 
 			owner.LacksOnlyRemote, owner.Built = k.build.LacksOnlyRemote(), k.build.RemoteDigest()
 		}
 	}
+	owner.Bases = k.build.Bases(k.tracer())
 	secrets := k.secretWords()
 	for _, f := range k.build.Findings(k.tracer()) {
 		if f = hideSecrets(f, secrets); f.Severity == finding.Error {

@@ -37,6 +37,8 @@ type Owner struct {
 	Built manifest.Digest
 	// Remotes holds the URLs in a Kustomization's files that were at hand, and so are part of its build.
 	Remotes []string
+	// Bases has the place of each URL that a Kustomization's files list under resources or components.
+	Bases map[string]manifest.Position
 	// Secrets is unused.
 	Secrets []string
 	// Release is set for a HelmRelease whose chart is at hand.

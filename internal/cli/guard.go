@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
+	"github.com/keelson/keelson/internal/dataloss"
 	"github.com/keelson/keelson/internal/report"
 	"github.com/keelson/keelson/pkg/evidence"
 	"github.com/keelson/keelson/pkg/guard"
@@ -23,6 +24,7 @@ type guardFlags struct {
 	edit             evidence.Edit
 	before, after    string
 	objects, sources []string
+	dataKinds        []string
 	now              string
 	repo, save       string
 	selection        fleetFlags
@@ -44,7 +46,8 @@ func newGuard() *cobra.Command {
   keelson guard [--before FILE] [--after FILE] --objects FILE...`,
 		Short: "Say whether a live change will be undone, and where to make it last",
 		Long: `Guard says what Flux, Argo CD or Helm will do about a write to a live object:
-whether it stays, is undone, or breaks its owner; when; and what would last.
+whether it stays, is undone, breaks its owner or destroys data; when; and what
+would last.
 
 With kubectl's arguments it judges each write before it is made. One that needs
 acknowledgment is put to you on a terminal, and otherwise refused unless --yes
@@ -78,6 +81,7 @@ func (f *guardFlags) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.edit.Set, "set", nil, "judge setting a field, as `PATH=VALUE`; null removes it (repeatable)")
 	flags.StringArrayVar(&f.edit.Fields, "field", nil, "judge any new value of the field at `PATH` (repeatable)")
 	flags.BoolVar(&f.edit.Delete, "delete", false, "judge deleting the object")
+	flags.BoolVar(&f.edit.Orphan, "orphan", false, "the delete leaves dependents behind, as with --cascade=orphan")
 	flags.StringVar(&f.edit.Manager, "field-manager", "", "the writer's field manager (default: read from --after, else kubectl's)")
 	flags.StringVar(&f.edit.Subresource, "subresource", "", "the subresource that is written, such as status or scale")
 	flags.StringVar(&f.before, "before", "", "`FILE` with the object before the write; none for a create")
@@ -85,13 +89,14 @@ func (f *guardFlags) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.objects, "objects", nil, "`FILE` or folder with owners, sources, CRDs and argocd-cm (repeatable)")
 	flags.StringArrayVar(&f.sources, "source", nil, "`FILE` or folder with what the owner's source declares (repeatable)")
 	flags.StringVar(&f.now, "now", "", "`TIME` of the write, such as 2026-01-02T15:04:05Z (default: now)")
-	flags.StringVar(&f.repo, "repo", "", "Git checkout in `DIR` to render at the revision that the owner applied")
+	flags.StringVar(&f.repo, "repo", "", "Git checkout in `DIR` to render at the revision that the owner applies")
 	flags.StringVar(&f.save, "save", "", "save the evidence in a new `DIR`, without Secret values, to judge again offline")
 	// Only some of a repository's flags matter here, and its --source means something else.
 	var all cobra.Command
 	f.selection.register(&all)
 	f.repository = all.Flags()
-	for _, name := range []string{"cluster", "path", "dialect", "var", "var-file"} {
+	f.repository.StringArrayVar(&f.dataKinds, "data-kind", nil, "a further `KIND`, or KIND.GROUP, whose deletion loses data (repeatable)")
+	for _, name := range []string{"cluster", "path", "dialect", "var", "var-file", "data-kind"} {
 		flags.AddFlag(f.repository.Lookup(name))
 	}
 	cmd.MarkFlagsMutuallyExclusive("repo", "source")
@@ -108,6 +113,9 @@ func (f *guardFlags) run(cmd *cobra.Command, args []string) error {
 	if f.format != "text" && f.format != "json" {
 		return fmt.Errorf("unknown output format %q: use text or json", f.format)
 	}
+	if err := (dataloss.Rules{Kinds: f.dataKinds}).Check(); err != nil {
+		return fmt.Errorf("--data-kind: %w", err)
+	}
 	refuse := func(form string, names ...string) error {
 		if i := slices.IndexFunc(names, cmd.Flags().Changed); i >= 0 {
 			return fmt.Errorf("--%s does not go with %s", names[i], form)
@@ -118,7 +126,7 @@ func (f *guardFlags) run(cmd *cobra.Command, args []string) error {
 	var err error
 	switch dash := cmd.ArgsLenAtDash(); {
 	case dash == 0 && len(args) > 0:
-		form, err = f.kubectl, refuse("a kubectl command", "set", "field", "delete", "field-manager", "subresource", "before", "after", "objects")
+		form, err = f.kubectl, refuse("a kubectl command", "set", "field", "delete", "orphan", "field-manager", "subresource", "before", "after", "objects")
 	case dash < 0 && len(args) == 1 && strings.Contains(args[0], "/"):
 		form, err = f.live, refuse("TYPE/NAME", "before", "after", "objects", "yes")
 	case len(args) == 0 && f.before+f.after != "":
@@ -136,7 +144,7 @@ func (f *guardFlags) offline(cmd *cobra.Command, _ []string) (err error) {
 	if len(f.objects) == 0 {
 		return errors.New("--objects is needed: it stands for the cluster, and holds the object's owner")
 	}
-	change := guard.Change{Manager: f.edit.Manager, Subresource: f.edit.Subresource}
+	change := guard.Change{Manager: f.edit.Manager, Subresource: f.edit.Subresource, Orphan: f.edit.Orphan}
 	if change.Described, err = f.edit.Described(); err != nil {
 		return err
 	}
@@ -161,7 +169,7 @@ func (f *guardFlags) offline(cmd *cobra.Command, _ []string) (err error) {
 
 // gatherer sets up the source that the flags name. Call done when it is no longer needed.
 func (f *guardFlags) gatherer(cmd *cobra.Command, reader evidence.Reader) (g *evidence.Gatherer, done func(), err error) {
-	g, done = &evidence.Gatherer{Reader: reader}, func() {}
+	g, done = &evidence.Gatherer{Reader: reader, DataKinds: f.dataKinds}, func() {}
 	if f.now != "" {
 		if g.Now, err = time.Parse(time.RFC3339, f.now); err != nil {
 			return nil, nil, fmt.Errorf("--now: %q is not a time such as 2026-01-02T15:04:05Z", f.now)
@@ -177,7 +185,7 @@ func (f *guardFlags) gatherer(cmd *cobra.Command, reader evidence.Reader) (g *ev
 	if err != nil {
 		return nil, nil, err
 	}
-	g.Sources = repository.Source
+	g.Sources, g.DataKinds = repository.Source, f.dataKinds // its settings may name some
 	return g, func() { repository.Close() }, nil
 }
 

@@ -3,11 +3,13 @@ package cli
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -71,13 +73,39 @@ func (f *guardFlags) kubectl(cmd *cobra.Command, args []string) error {
 	if err = cmp.Or(err, run.err); err != nil {
 		return err
 	}
+	// Commands such as kubectl set send nothing if the object has the value already, whoever holds it.
+	if outcome.ExitCode == 0 && len(run.Verdicts) == 0 && proxy.HasFlag(args, "field-manager") {
+		if outcome.Refused, err = run.reviewUnchanged(cmd.Context(), c, outcome.Read); err != nil {
+			return err
+		}
+	}
 	return run.finish(cmd.OutOrStdout(), outcome)
 }
 
+// reviewUnchanged judges the objects that a command found nothing to change in, and counts those that do not pass.
+func (r *guardedRun) reviewUnchanged(ctx context.Context, c connection, read []evidence.Resource) (refused int, err error) {
+	for _, at := range slices.Compact(read) {
+		object, err := c.cluster.Read(ctx, at)
+		if err != nil {
+			continue // the command did without it too
+		}
+		change := guard.Change{Before: object, After: object}
+		found := c.gatherer.Gather(ctx, change)
+		if verdict := guard.Judge(change, found); verdict.RequiresAck && r.review(change, found, verdict) == proxy.Refuse {
+			refused++
+		}
+	}
+	return refused, r.err
+}
+
 func (r *guardedRun) review(change guard.Change, found guard.Evidence, verdict guard.Verdict) proxy.Decision {
-	if len(r.Verdicts) == 0 || verdict.Worse(r.Result) {
+	if r.flags.yes {
+		verdict = verdict.AfterTheWrite()
+	}
+	if len(r.Verdicts) == 0 {
 		r.Result = verdict.Result
 	}
+	r.Result = r.Join(verdict.Result)
 	r.Verdicts, r.RequiresAck = append(r.Verdicts, verdict), r.RequiresAck || verdict.RequiresAck
 	if verdict.Level != guard.None || r.flags.dryRun {
 		r.err = cmp.Or(r.err, report.Verdict(r.out, verdict))

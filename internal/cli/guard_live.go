@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -40,9 +42,25 @@ func (f *guardFlags) connect(cmd *cobra.Command) (c connection, err error) {
 	if c.cluster, err = evidence.NewCluster(c.config); err != nil {
 		return c, err
 	}
+	c.cluster.ListsLast = listsLast
 	c.recorder = &evidence.Recorder{Reader: c.cluster}
-	c.gatherer, c.close, err = f.gatherer(cmd, c.recorder)
+	if c.gatherer, c.close, err = f.gatherer(cmd, c.recorder); err == nil {
+		c.gatherer.KubectlFlags = kubectlFlags(f.connection)
+	}
 	return c, err
+}
+
+// listsLast is short enough for a verdict that a person has confirmed to be judged anew.
+const listsLast = time.Second
+
+// kubectlFlags gives those of the connection flags that a printed command needs to reach the same cluster. None holds a credential.
+func kubectlFlags(flags *pflag.FlagSet) (given []string) {
+	for _, name := range []string{"kubeconfig", "context", "cluster", "server", "user", "as"} {
+		if flag := flags.Lookup(name); flag != nil && flag.Value.String() != "" {
+			given = append(given, "--"+name+"="+flag.Value.String())
+		}
+	}
+	return given
 }
 
 func (f *guardFlags) live(cmd *cobra.Command, args []string) error {

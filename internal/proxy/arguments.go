@@ -53,6 +53,16 @@ func TakeConnectionFlags(args []string, flags *pflag.FlagSet) ([]string, error) 
 	return rest, checkPreferences(kuberc)
 }
 
+// HasFlag reports whether kubectl's arguments give a flag.
+func HasFlag(args []string, flag string) bool {
+	for _, arg := range args {
+		if name, _, _ := flagIn(arg); name == flag || arg == "--" {
+			return name == flag
+		}
+	}
+	return false
+}
+
 // flagIn reads an argument as kubectl does, which takes an underscore for a hyphen.
 func flagIn(arg string) (name, value string, hasValue bool) {
 	if long, ok := strings.CutPrefix(arg, "--"); ok {

@@ -22,6 +22,7 @@ func (p *proxy) handle(w http.ResponseWriter, in *http.Request) {
 		refuse(w, http.StatusForbidden, "keelson guard --dry-run opens no stream, because what is done through one cannot be tried out")
 		return
 	case r.streams(), r.asks(), !r.mutates():
+		p.noteRead(r)
 		p.forward(w, r)
 		return
 	}
@@ -137,7 +138,7 @@ func (p *proxy) changes(r *request, tried *answer) ([]preview, error) {
 		objects, err := p.cluster.Select(ctx, at, r.URL.Query().Get("labelSelector"), r.URL.Query().Get("fieldSelector"))
 		previews := make([]preview, len(objects))
 		for i, object := range objects {
-			previews[i].change.Before = object
+			previews[i].change = guard.Change{Before: object, Orphan: r.orphans()}
 		}
 		return previews, err
 	}
@@ -156,7 +157,7 @@ func (p *proxy) changes(r *request, tried *answer) ([]preview, error) {
 	version := func(o manifest.Object) string { return o.Text("metadata", "resourceVersion") }
 	switch {
 	case r.deletes():
-		change = guard.Change{Before: change.Before}
+		change = guard.Change{Before: change.Before, Orphan: r.orphans()}
 	case r.Subresource == "scale":
 		replicas, _ := change.After.Get("spec", "replicas").(int64)
 		change.After, err = p.Gatherer.Scaled(ctx, change.Before, replicas)

@@ -70,6 +70,8 @@ type Outcome struct {
 	Errors []advice.Advice
 	// Unreached is set if a request did not get to the server.
 	Unreached bool
+	// Read lists the objects that the child asked for by name.
+	Read []evidence.Resource
 }
 
 type proxy struct {
@@ -209,6 +211,14 @@ func (p *proxy) note(r *request, err error) {
 		p.lastRead = &why
 	case r.mutates() && (len(known) == 0 || known[len(known)-1].Raw != why.Raw):
 		p.outcome.Errors = append(p.outcome.Errors, why)
+	}
+}
+
+func (p *proxy) noteRead(r *request) {
+	if r.IsResourceRequest && r.Verb == "get" && r.Subresource == "" {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.outcome.Read = append(p.outcome.Read, r.resource())
 	}
 }
 

@@ -74,6 +74,17 @@ func (r *request) isDryRun() bool {
 	return r.IsResourceRequest && slices.Equal(options.DryRun, []string{metav1.DryRunAll})
 }
 
+// orphans reports whether a delete leaves the object's dependents behind.
+func (r *request) orphans() bool {
+	policy := r.URL.Query().Get("propagationPolicy")
+	if len(r.body) > 0 {
+		var options map[string]any
+		_ = json.Unmarshal(r.body, &options) // options that cannot be read spare nothing
+		policy, _ = options["propagationPolicy"].(string)
+	}
+	return policy == string(metav1.DeletePropagationOrphan)
+}
+
 // manager gives the field manager that the server will record.
 func (r *request) manager() string {
 	program, _, _ := strings.Cut(r.UserAgent(), "/")

@@ -24,6 +24,9 @@ func Verdict(w io.Writer, v guard.Verdict) error {
 	}
 	outcome := func(r guard.Result) string {
 		style := map[guard.Level]terminal.Style{guard.MayRevert: terminal.Yellow, guard.WillRevert: terminal.Red}[r.Level]
+		if r.DataLoss != "" {
+			style = terminal.Red
+		}
 		return colours.Paint(cmp.Or(style, terminal.Green), string(r.Outcome))
 	}
 	line(0, colours.Paint(terminal.Bold, v.Object.String())+" "+outcome(v.Result)+": ", cmp.Or(v.Headline, v.Reason))

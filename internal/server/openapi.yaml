@@ -296,6 +296,7 @@ components:
         level: {enum: [none, info, may-revert, will-revert]}
         when: *text
         reason: *text
+        dataLoss: {enum: [possible, certain]}
     Verdict:
       $ref: "#/components/schemas/Result"
       description: What keelson guard -o json prints.

@@ -170,5 +170,5 @@ apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata: {name: apps}
 spec: {interval: 10m, path: ./apps, sourceRef: {kind: GitRepository, name: fleet}}
-status: {inventory: {entries: [{id: NS_web_apps_Deployment}, {id: NS_login__Secret}, {id: NS_gone__ConfigMap}, {id: NS_edge_example.com_Gateway}]}}`)
+status: {conditions: [{type: Ready, status: "True"}], inventory: {entries: [{id: NS_web_apps_Deployment}, {id: NS_login__Secret}, {id: NS_gone__ConfigMap}, {id: NS_edge_example.com_Gateway}]}}`)
 }

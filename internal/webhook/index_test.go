@@ -5,10 +5,12 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/keelson/keelson/internal/testenv/property"
 )
 
 func TestIndexKeepsEveryEntryOfASharedKey(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		x, want := newIndex(), map[uint64][]uint64{}
 		for range 40 {
 			key, serial := rapid.Uint64Max(2).Draw(t, "key"), rapid.Uint64Max(3).Draw(t, "serial")

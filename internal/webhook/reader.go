@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
@@ -20,7 +21,7 @@ import (
 
 const (
 	// keptDecoded and keptReads bound how many objects are in memory as maps.
-	keptDecoded, keptReads = 64, 16
+	keptDecoded, keptReads = 64, 32
 	// readsLast is how long the answer to a direct read may be used again.
 	readsLast = 5 * time.Second
 )
@@ -67,7 +68,7 @@ func newReader(config *rest.Config, helmSecrets bool) (*reader, error) {
 func (r *reader) follow(ctx context.Context, log *slog.Logger) {
 	var wg sync.WaitGroup
 	for _, w := range watchedKinds() {
-		wg.Go(func() { w.follow(ctx, r.watcher, r.stores[schema.GroupKind{Group: w.group, Kind: w.kind}], log) })
+		wg.Go(func() { w.follow(ctx, r, r.stores[schema.GroupKind{Group: w.group, Kind: w.kind}], log) })
 	}
 	wg.Wait()
 }
@@ -78,7 +79,7 @@ func (r *reader) Get(ctx context.Context, ref manifest.Ref) (manifest.Object, er
 	var err error
 	switch id := ref.ID(); {
 	case id.Name == "":
-	case r.stores[schema.GroupKind{Group: id.Group, Kind: id.Kind}] != nil:
+	case r.stores[schema.GroupKind{Group: id.Group, Kind: id.Kind}] != nil && (id.Kind != "ConfigMap" || id.Name == argoSettings):
 		objects, err = r.List(ctx, evidence.Query{APIVersion: ref.APIVersion, Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name})
 	case id.Is("", "Secret") && (!r.helmSecrets || !strings.HasPrefix(id.Name, "sh.helm.release.v1.")):
 		err = errNoSecrets
@@ -116,7 +117,14 @@ func (r *reader) List(ctx context.Context, q evidence.Query) ([]manifest.Object,
 	case q.Kind == "Secret" && (!r.helmSecrets || q.Labels["owner"] != "helm"):
 		return nil, errNoSecrets
 	}
-	return r.read(ctx, fmt.Sprintf("%q", q), func(ctx context.Context) ([]manifest.Object, error) { return r.cluster.List(ctx, q) })
+	searches := q.Holds != manifest.ID{}
+	q.Holds = manifest.ID{} // the answer is the same for each object
+	objects, err := r.read(ctx, fmt.Sprintf("%q", q), func(ctx context.Context) ([]manifest.Object, error) { return r.cluster.List(ctx, q) })
+	if searches && apierrors.IsForbidden(err) {
+		// Its role may be bound in a few namespaces on purpose, and must not warn of every write in the others.
+		err = errors.New("the webhook may not read Secrets there")
+	}
+	return objects, err
 }
 
 func (r *reader) cached(from *store, q evidence.Query) ([]manifest.Object, error) {

@@ -27,7 +27,8 @@ type request struct {
 	OldObject manifest.Object `json:"oldObject"`
 	DryRun    bool            `json:"dryRun"`
 	Options   struct {
-		FieldManager string `json:"fieldManager"`
+		FieldManager      string                     `json:"fieldManager"`
+		PropagationPolicy metav1.DeletionPropagation `json:"propagationPolicy"`
 	} `json:"options"`
 }
 

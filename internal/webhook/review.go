@@ -98,10 +98,16 @@ func (v *reviewer) answer(ctx context.Context, r *request) (_ *admissionv1.Admis
 	case guard.KindOfManager(manager) == guard.Release && verdict.Owner.Kind == guard.Release:
 		return response, ignored // the helm command at work on its own release
 	}
+	if !r.DryRun {
+		verdict = verdict.AfterTheWrite()
+	}
 	level := slog.LevelDebug
 	if verdict.RequiresAck {
 		level, response.Warnings = slog.LevelInfo, warnings(verdict)
 		response.AuditAnnotations = map[string]string{"outcome": string(verdict.Outcome)}
+		if verdict.DataLoss != "" {
+			response.AuditAnnotations["data-loss"] = string(verdict.DataLoss)
+		}
 	}
 	v.log.Log(ctx, level, "judged a write", "uid", r.UID, "user", r.UserInfo.Username, "operation", r.Operation, "dryRun", r.DryRun,
 		"object", verdict.Object.String(), "outcome", string(verdict.Outcome), "owner", verdict.Owner)
@@ -140,6 +146,7 @@ func (v *reviewer) judgeInTime(ctx context.Context, r *request, manager string) 
 func (v *reviewer) judge(ctx context.Context, r *request, manager string) guard.Verdict {
 	ctx = context.WithValue(ctx, writtenResource{}, r.Resource.Resource+"."+r.Resource.Group)
 	change := guard.Change{Before: r.OldObject, After: r.Object, Manager: manager, Subresource: r.SubResource}
+	change.Orphan = r.Options.PropagationPolicy == metav1.DeletePropagationOrphan
 	if r.SubResource == "scale" {
 		if err := v.unscale(ctx, r, &change); err != nil {
 			why := advice.Explain(err, advice.Options{})

@@ -41,6 +41,47 @@ func TestWarnsOfWhatFluxUndoes(t *testing.T) {
 	r.wantQuiet(r.kubectl("create", "configmap", "gone"))
 }
 
+// Once a write is made, to repeat it under another field manager changes nothing.
+func TestOffersNoOtherFieldManagerAfterTheWrite(t *testing.T) {
+	t.Parallel()
+	r := start(t, webhook.Options{}, nil)
+	r.fluxApplies()
+	r.awaitWarning("label deployment web a=1", "--field-manager=flux-client-side-apply")
+	if out := r.kubectl("label", "deployment", "web", "a=1"); !strings.Contains(out, "will undo") || strings.Contains(out, "--field-manager") {
+		t.Errorf("got:\n%s", out)
+	}
+}
+
+func TestWarnsOfDataLoss(t *testing.T) {
+	t.Parallel()
+	r := start(t, webhook.Options{}, nil)
+	r.ServeKind(t, "store.example.com/v1", "Shelf", "shelves")
+	shelf := r.Get(t, r.applyAs("admin", "{apiVersion: store.example.com/v1, kind: Shelf, metadata: {name: books}}"))
+	const claim = "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}"
+	r.applyAs("admin", `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: books,
+  ownerReferences: [{apiVersion: store.example.com/v1, kind: Shelf, name: books, uid: `+shelf.Text("metadata", "uid")+`}]}, `+claim+`
+---
+{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, spec: {selector: {matchLabels: {app: db}},
+  template: {metadata: {labels: {app: db}}, spec: {containers: [{name: db, image: db}]}},
+  persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}, volumeClaimTemplates: [{metadata: {name: data}, `+claim+`]}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: variables}, data: {name: a}}
+---
+{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: stores},
+  spec: {prune: true, postBuild: {substituteFrom: [{kind: ConfigMap, name: variables}]}}, status: {inventory: {entries: [{id: far_a__PersistentVolumeClaim}]}}}`)
+	r.awaitWarning("scale statefulset db --replicas=0", "This change destroys data.", "data-db-0")
+	r.awaitWarning("delete shelves books", "This change destroys data.", "the claim books")
+	r.wantQuiet(r.kubectl("delete", "shelves", "books", "--cascade=orphan", "--dry-run=server"))
+	r.awaitWarning(`patch configmap variables -p {"data":{"name":"b"}}`, "This change may destroy data.", "stores reads this object")
+}
+
+func TestWarnsOfARevisionThatIsYetToBeApplied(t *testing.T) {
+	t.Parallel()
+	r := start(t, webhook.Options{}, nil)
+	r.Patch(t, r.fluxApplies(), testenv.Objects(t, "{status: {conditions: [{type: Ready, status: 'False'}], lastAttemptedRevision: next}}")[0])
+	r.awaitWarning("create configmap new", "apps has yet to apply its newest revision")
+}
+
 func TestWarnsOfWhatArgoUndoes(t *testing.T) {
 	t.Parallel()
 	r := start(t, webhook.Options{}, nil)

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/keelson/keelson/pkg/evidence"
+	"github.com/keelson/keelson/pkg/guard"
 	"github.com/keelson/keelson/pkg/manifest"
 )
 
@@ -43,7 +44,7 @@ type store struct {
 
 	mu      sync.RWMutex
 	entries map[place]*entry
-	// index finds entries by name, and owners by the objects in their inventories.
+	// index finds entries by name, and owners by the objects that they hold or read.
 	index    index
 	bySerial map[uint64]*entry
 	inserted uint64
@@ -61,6 +62,11 @@ func (s *store) key(parts ...string) uint64 {
 	return maphash.String(s.seed, strings.ReplaceAll(strings.Join(parts, "_"), ":", "__"))
 }
 
+func (s *store) keyOf(id manifest.ID) uint64 { return s.key(id.Namespace, id.Name, id.Group, id.Kind) }
+
+// idle starts the keys of the owners that may have something yet to apply in a namespace. It is no object's name.
+const idle = "/idle"
+
 func (s *store) compact(object manifest.Object) *entry {
 	e := &entry{keys: []uint64{s.key(object.Name())}}
 	e.Namespace, e.Name, e.ResourceVersion = object.Namespace(), object.Name(), object.Text("metadata", "resourceVersion")
@@ -73,6 +79,18 @@ func (s *store) compact(object manifest.Object) *entry {
 		// Argo CD may list a namespace for a kind that has none.
 		for _, namespace := range []string{held.Text("namespace"), ""} {
 			e.keys = append(e.keys, s.key(namespace, held.Text("name"), held.Text("group"), held.Text("kind")))
+		}
+	}
+	for _, input := range guard.Inputs(object) {
+		e.keys = append(e.keys, s.keyOf(input.ID))
+	}
+	if slices.Contains([]guard.Kind{guard.Kustomization, guard.HelmRelease, guard.Application}, guard.Kind(object.Kind())) && guard.Idle(object) {
+		reach := guard.Reach(object)
+		for _, namespace := range reach {
+			e.keys = append(e.keys, s.key(idle, namespace))
+		}
+		if reach == nil {
+			e.keys = append(e.keys, s.key(idle))
 		}
 	}
 	slices.Sort(e.keys)
@@ -95,13 +113,20 @@ func (s *store) candidates(q evidence.Query) ([]*entry, error) {
 	case q.Name != "":
 		return s.under(s.key(q.Name)), nil
 	case q.Holds != manifest.ID{}:
-		return s.under(s.key(q.Holds.Namespace, q.Holds.Name, q.Holds.Group, q.Holds.Kind)), nil
+		return s.under(s.keyOf(q.Holds), s.key(idle, q.Holds.Namespace), s.key(idle)), nil
+	case q.Reads != manifest.ID{}:
+		return s.under(s.keyOf(q.Reads)), nil
 	}
 	return slices.Collect(maps.Values(s.entries)), nil
 }
 
-func (s *store) under(key uint64) (entries []*entry) {
-	for _, serial := range s.index.get(key) {
+func (s *store) under(keys ...uint64) (entries []*entry) {
+	var serials []uint64
+	for _, key := range keys {
+		serials = append(serials, s.index.get(key)...)
+	}
+	slices.Sort(serials)
+	for _, serial := range slices.Compact(serials) {
 		entries = append(entries, s.bySerial[serial])
 	}
 	return entries

@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/keelson/keelson/internal/terminal"
@@ -18,7 +19,10 @@ const (
 // Clients print equal warnings once, so the first names the object.
 func warnings(v guard.Verdict) []string {
 	lines := []string{v.Object.String() + ": " + v.Headline}
-	for _, w := range v.Writes {
+	// What loses data comes first, so that it is not among what is left out.
+	losing := slices.DeleteFunc(slices.Clone(v.Writes), func(w guard.Assessment) bool { return w.DataLoss == "" })
+	others := slices.DeleteFunc(slices.Clone(v.Writes), func(w guard.Assessment) bool { return w.DataLoss != "" })
+	for _, w := range slices.Concat(losing, others) {
 		if w.Level == guard.None || w.Level == guard.Info || len(lines) > maxWrites {
 			continue
 		}

@@ -22,6 +22,8 @@ const (
 	pageSize = 100
 	// retryEvery is how soon a kind that is not installed, or not readable, is tried again.
 	retryEvery = 10 * time.Second
+	// argoSettings is the one ConfigMap that is watched.
+	argoSettings = "argocd-cm"
 )
 
 // watched is a kind that verdicts depend on. The shipped ClusterRole lists the same.
@@ -46,18 +48,18 @@ func watchedKinds() []watched {
 		{argo, "Application", "applications", alpha, ""},
 		{argo, "ApplicationSet", "applicationsets", alpha, ""},
 		{argo, "AppProject", "appprojects", alpha, ""},
-		{"", "ConfigMap", "configmaps", []string{"v1"}, "argocd-cm"},
+		{"", "ConfigMap", "configmaps", []string{"v1"}, argoSettings},
 	}
 }
 
 // follow keeps a store up to date until ctx ends. A kind that is not installed
 // has no objects; one that cannot be read gives its error to whoever asks.
-func (w watched) follow(ctx context.Context, client dynamic.Interface, into *store, log *slog.Logger) {
+func (w watched) follow(ctx context.Context, r *reader, into *store, log *slog.Logger) {
 	var reported string
 	wait.JitterUntilWithContext(ctx, func(ctx context.Context) {
 		var err error
 		for _, version := range w.versions {
-			from := &feed{client.Resource(schema.GroupVersionResource{Group: w.group, Version: version, Resource: w.resource}), w.name, into}
+			from := &feed{r.watcher.Resource(schema.GroupVersionResource{Group: w.group, Version: version, Resource: w.resource}), w.name, into}
 			source := cache.ToListWatcherWithWatchListSemantics(&cache.ListWatch{ListWithContextFunc: from.list, WatchFuncWithContext: from.watch}, from)
 			reflector := cache.NewReflectorWithOptions(source, nil, into, cache.ReflectorOptions{Name: w.resource, TypeDescription: w.kind})
 			// It returns no error when the watch has expired, and the kind must be listed anew.
@@ -72,7 +74,7 @@ func (w watched) follow(ctx context.Context, client dynamic.Interface, into *sto
 		}
 		switch {
 		case ctx.Err() != nil:
-		case apierrors.IsNotFound(err):
+		case apierrors.IsNotFound(err), apierrors.IsForbidden(err) && w.group != "" && r.cluster.Lacks(ctx, w.group+"/"+w.versions[0], w.kind):
 			_ = into.Replace(nil, "") // it cannot fail
 		default:
 			into.setError(err)

@@ -7,10 +7,6 @@ import (
 	"slices"
 	"sync"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
-
 	"github.com/keelson/keelson/pkg/guard"
 	"github.com/keelson/keelson/pkg/manifest"
 )
@@ -99,9 +95,20 @@ func (r *run) readArgo(owner *guard.Owner) {
 		owner.Gaps = append(owner.Gaps, gap(guard.NeedSettings, "ConfigMap argocd-cm", settingsErr))
 	}
 	for _, global := range guard.ArgoSettings(owner.Settings).GlobalProjects() {
-		if project != nil && selects(global.Map("labelSelector"), project) {
+		if project != nil && guard.Selects(global.Map("labelSelector"), project) {
 			readProject(global.Text("projectName"))
 		}
+	}
+}
+
+// readPolicy reads the ApplicationSet controller's own policy, which matters only if the set has one that never updates.
+func (r *run) readPolicy(owner *guard.Owner) {
+	if *owner.SyncPolicy().SelfHeal {
+		return
+	}
+	var err error
+	if owner.Settings, err = r.get(manifest.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: owner.Namespace, Name: "argocd-cmd-params-cm"}); err != nil {
+		owner.Gaps = append(owner.Gaps, gap(guard.NeedSettings, "ConfigMap argocd-cmd-params-cm", err))
 	}
 }
 
@@ -120,17 +127,4 @@ func (r *run) destination(namespace string, destination manifest.Object) manifes
 		}
 	}
 	return nil
-}
-
-func selects(selector, object manifest.Object) bool {
-	var typed metav1.LabelSelector
-	if runtime.DefaultUnstructuredConverter.FromUnstructured(selector, &typed) != nil {
-		return false
-	}
-	set := labels.Set{}
-	for key := range object.Map("metadata", "labels") {
-		set[key] = object.Label(key)
-	}
-	parsed, err := metav1.LabelSelectorAsSelector(&typed)
-	return err == nil && parsed.Matches(set)
 }

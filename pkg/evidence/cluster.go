@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
+	"github.com/keelson/keelson/internal/memo"
 	"github.com/keelson/keelson/pkg/manifest"
 )
 
@@ -21,7 +22,27 @@ import (
 const defaultTimeout = 15 * time.Second
 
 // Cluster is a [Reader] of a live API server, with the permissions of its config.
-type Cluster struct{ client *rest.RESTClient }
+type Cluster struct {
+	// ListsLast, if set, is how long the answer to a list may be used again. That
+	// keeps a command with many writes from listing all owners for each.
+	ListsLast time.Duration
+
+	client *rest.RESTClient
+	lists  memo.Recent[listKey, listed]
+}
+
+type listKey struct {
+	query  string
+	period time.Time
+}
+
+type listed struct {
+	objects []manifest.Object
+	err     error
+}
+
+// keptLists has room for the lists that one verdict needs.
+const keptLists = 16
 
 // NewCluster makes a reader. It sends no request.
 func NewCluster(config *rest.Config) (*Cluster, error) {
@@ -32,7 +53,7 @@ func NewCluster(config *rest.Config) (*Cluster, error) {
 		config.Timeout = defaultTimeout
 	}
 	client, err := rest.UnversionedRESTClientFor(config)
-	return &Cluster{client}, err
+	return &Cluster{client: client, lists: memo.Recent[listKey, listed]{Limit: keptLists}}, err
 }
 
 // Resource is where the API serves one object or, without a name, a collection.
@@ -112,7 +133,19 @@ func (c *Cluster) Get(ctx context.Context, ref manifest.Ref) (object manifest.Ob
 }
 
 // List implements [Reader].
-func (c *Cluster) List(ctx context.Context, query Query) (objects []manifest.Object, err error) {
+func (c *Cluster) List(ctx context.Context, query Query) ([]manifest.Object, error) {
+	if c.ListsLast == 0 {
+		return c.list(ctx, query)
+	}
+	query.Holds, query.Reads = manifest.ID{}, manifest.ID{}
+	got := c.lists.Get(listKey{fmt.Sprintf("%q", query), time.Now().Truncate(c.ListsLast)}, func() (got listed) {
+		got.objects, got.err = c.list(ctx, query)
+		return got
+	})
+	return got.objects, got.err
+}
+
+func (c *Cluster) list(ctx context.Context, query Query) (objects []manifest.Object, err error) {
 	var byName string
 	if query.Name != "" {
 		byName = "metadata.name=" + query.Name
@@ -121,7 +154,16 @@ func (c *Cluster) List(ctx context.Context, query Query) (objects []manifest.Obj
 		objects, err = c.Select(ctx, at, labels.Set(query.Labels).String(), byName)
 		return err
 	})
+	if apierrors.IsForbidden(err) && c.Lacks(ctx, query.APIVersion, query.Kind) {
+		return nil, nil
+	}
 	return objects, err
+}
+
+// Lacks reports whether the server is known not to serve a kind. It checks permissions first, so a refusal does not tell.
+func (c *Cluster) Lacks(ctx context.Context, apiVersion, kind string) bool {
+	served, err := c.discover(ctx, manifest.Ref{APIVersion: apiVersion, Kind: kind})
+	return apierrors.IsNotFound(err) || err == nil && served.Plural == ""
 }
 
 // locate calls read with the usual resource of a kind. Only if that is not

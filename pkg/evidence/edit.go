@@ -17,8 +17,10 @@ type Edit struct {
 	// Set has items of the form PATH=VALUE. The value is YAML, and null removes the field.
 	Set []string
 	// Fields are paths whose new values are not known.
-	Fields               []string
-	Delete               bool
+	Fields []string
+	Delete bool
+	// Orphan says that a delete leaves the object's dependents behind.
+	Orphan               bool
 	Manager, Subresource string
 }
 
@@ -48,7 +50,7 @@ func (e Edit) Described() ([]guard.Write, error) {
 // Preview reads an object and works out what an edit would make of it. The
 // server is asked by a dry run, unless the caller may not write; nothing is written.
 func (c *Cluster) Preview(ctx context.Context, at Resource, edit Edit) (guard.Change, error) {
-	change := guard.Change{Manager: edit.Manager, Subresource: edit.Subresource}
+	change := guard.Change{Manager: edit.Manager, Subresource: edit.Subresource, Orphan: edit.Orphan}
 	var err error
 	if change.Described, err = edit.Described(); err != nil {
 		return change, err

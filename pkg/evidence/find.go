@@ -13,29 +13,23 @@ import (
 // includes a label which Helm charts set too, though nothing else points to Argo CD.
 func (r *run) named(object manifest.Object, weak bool) []candidate {
 	var found []candidate
-	add := func(kind guard.Kind, namespace, name string) bool {
+	add := func(kind guard.Kind, namespace, name string) {
 		if name != "" {
 			found = append(found, r.owner(guard.OwnerRef{Kind: kind, Namespace: namespace, Name: name}, object))
 		}
-		return name != ""
-	}
-	byFluxLabels := func(kind guard.Kind) bool {
-		group, _ := manifest.SplitAPIVersion(kind.APIVersion())
-		namespace := object.Label(group + "/namespace")
-		return namespace != "" && add(kind, namespace, object.Label(group+"/name"))
 	}
 	if controller, _ := guard.Controller(object); controller.ID().Is("argoproj.io", string(guard.ApplicationSet)) && object.Kind() == string(guard.Application) {
 		add(guard.ApplicationSet, controller.Namespace, controller.Name)
 	}
-	fluxRelease := byFluxLabels(guard.HelmRelease)
-	byFluxLabels(guard.Kustomization)
+	fluxRelease := r.fluxOwner(guard.HelmRelease, object, object)
+	found = slices.Concat(found, fluxRelease, r.fluxOwner(guard.Kustomization, object, object))
 	if app, _, ok := strings.Cut(object.Annotation(guard.TrackingAnnotation), ":"); ok {
 		ref := guard.ApplicationNamed(app)
 		add(ref.Kind, ref.Namespace, ref.Name)
 	} else if c, ok := r.byInstanceLabel(object, weak || guard.Application.Applied(object)); ok {
 		found = append(found, c)
 	}
-	if !fluxRelease {
+	if fluxRelease == nil {
 		namespace := object.Annotation("meta.helm.sh/release-namespace")
 		if namespace == "" {
 			namespace = object.Namespace()
@@ -43,6 +37,20 @@ func (r *run) named(object manifest.Object, weak bool) []candidate {
 		add(guard.Release, namespace, object.Annotation("meta.helm.sh/release-name"))
 	}
 	return found
+}
+
+// fluxOwner reads the owner of an object that the labels of it, or of its manifest, name. There is one at most.
+func (r *run) fluxOwner(kind guard.Kind, labelled, object manifest.Object) []candidate {
+	ref := labelledOwner(kind, labelled)
+	if ref.Namespace == "" || ref.Name == "" {
+		return nil
+	}
+	return []candidate{r.owner(ref, object)}
+}
+
+func labelledOwner(kind guard.Kind, object manifest.Object) guard.OwnerRef {
+	group, _ := manifest.SplitAPIVersion(kind.APIVersion())
+	return guard.OwnerRef{Kind: kind, Namespace: object.Label(group + "/namespace"), Name: object.Label(group + "/name")}
 }
 
 // adopters reads the Applications that a write makes track an object, and that may then prune it.
@@ -58,34 +66,6 @@ func (r *run) adopters(before, after manifest.Object) (owners []guard.Owner) {
 		}
 	}
 	return owners
-}
-
-// search looks for an object in the inventories of the kinds of owner that have
-// written it or, with all, of every kind. Owners that were named are passed over.
-func (r *run) search(object manifest.Object, named []candidate, all bool) (found []candidate, missing *guard.Gap) {
-	id := object.ID()
-	for _, kind := range []guard.Kind{guard.HelmRelease, guard.Kustomization, guard.Application} {
-		applied := kind.Applied(object) && !slices.ContainsFunc(named, func(c candidate) bool { return c.Kind == kind })
-		if !applied && !all {
-			continue
-		}
-		owners, err := r.Reader.List(r.ctx, Query{APIVersion: kind.APIVersion(), Kind: string(kind), Holds: id})
-		for _, owner := range owners {
-			if (&guard.Owner{OwnerRef: guard.OwnerRef{Kind: kind}, Object: owner}).Holds(id) && (isLocal(owner) || applied && kind == guard.Application) {
-				c := r.owner(guard.OwnerRef{Kind: kind, Namespace: owner.Namespace(), Name: owner.Name()}, object)
-				c.ByName = !isLocal(owner)
-				found = append(found, c)
-			}
-		}
-		switch {
-		case !applied:
-		case err != nil:
-			missing = new(gap(guard.NeedOwner, kind.Tool()+" has written this object, but the "+string(kind)+"s", err))
-		case id.Kind != "Namespace": // both tools can create one that they do not manage
-			missing = &guard.Gap{Need: guard.NeedOwner, Reason: kind.Tool() + " has written this object, but no " + string(kind) + " in this cluster lists it."}
-		}
-	}
-	return found, missing
 }
 
 // unmodelled is the gap of an object that is applied again and again by something that has no inventory or rules here.

@@ -1,9 +1,11 @@
 package evidence
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -23,10 +25,11 @@ type Sources func(ctx context.Context, owner guard.Owner, id manifest.ID) (*guar
 type Gatherer struct {
 	Reader  Reader
 	Sources Sources
-	// Search looks through all owners' inventories for an object that shows no
-	// sign of an owner. Without it that is done only for a new object, because
-	// with a live cluster its cost grows with the number of owners.
+	// Search says that lists cost little, as with files or an index. The inventories
+	// are then searched for an owner's own owner too, and not only for the object's.
 	Search bool
+	// DataKinds and KubectlFlags are passed on to the [guard.Evidence].
+	DataKinds, KubectlFlags []string
 	// Now defaults to the clock.
 	Now time.Time
 
@@ -46,8 +49,11 @@ func (g *Gatherer) Gather(ctx context.Context, change guard.Change) guard.Eviden
 		e.Owners = r.adopters(change.Before, change.After)
 	}
 	for i := range e.Owners {
+		r.readController(change, &e.Owners[i])
 		r.checkReapply(change, &e.Owners[i])
 	}
+	r.readRelated(change, &e)
+	e.DataKinds, e.KubectlFlags = g.DataKinds, g.KubectlFlags
 	return e
 }
 
@@ -93,18 +99,21 @@ func (c candidate) unreadable() bool {
 	return !c.gone && slices.ContainsFunc(c.Gaps, func(g guard.Gap) bool { return g.Need == guard.NeedOwner })
 }
 
+// appliesUnlisted reports whether a Flux owner that keeps no inventory has applied an object.
+func (c candidate) appliesUnlisted(object manifest.Object) bool {
+	return (c.Kind == guard.Kustomization || c.Kind == guard.HelmRelease) && c.Object.Map("status", "inventory") == nil && c.Kind.Applied(object)
+}
+
 // evidence finds an object's owners. depth is 0 for the written object, and counts up through the owners' owners.
 func (r *run) evidence(object manifest.Object, created bool, depth int) guard.Evidence {
 	e := guard.Evidence{Now: r.now}
 	id := object.ID()
 	holds := func(c candidate) bool { return c.holds }
 	controller, controlled := guard.Controller(object)
-	search := depth == 0 && !controlled && (created || r.Search)
-
-	candidates := r.named(object, search)
+	candidates := r.named(object, depth == 0 && !controlled && (created || r.Search))
 	if !slices.ContainsFunc(candidates, holds) {
 		var found []candidate
-		found, e.Gap = r.search(object, candidates, search)
+		found, e.Gap = r.search(object, candidates, r.scope(object, created, depth))
 		candidates = append(candidates, found...)
 		if e.Gap == nil && !controlled {
 			e.Gap = unmodelled(object)
@@ -113,7 +122,7 @@ func (r *run) evidence(object manifest.Object, created bool, depth int) guard.Ev
 	held := slices.ContainsFunc(candidates, holds)
 	for _, c := range candidates {
 		// Controllers copy their parents' labels and annotations, and owners leave theirs behind.
-		if c.holds || c.unreadable() || !held && !controlled && (e.Gap == nil || c.gone) {
+		if c.holds || c.unreadable() || !held && !controlled && (e.Gap == nil || c.gone || c.appliesUnlisted(object)) {
 			e.Owners = append(e.Owners, c.Owner)
 		}
 	}
@@ -123,9 +132,10 @@ func (r *run) evidence(object manifest.Object, created bool, depth int) guard.Ev
 	case controlled && depth == 0:
 		e.Owners = r.inherited(controller)
 	case depth == 0 && e.Gap == nil:
-		e.Gap = r.unclaimed(id)
+		e.Gap = cmp.Or(r.unclaimed(id), r.unsearched(object, created))
 	}
 	for i, owner := range e.Owners {
+		r.readConversion(object, &e.Owners[i])
 		if owner.Object != nil && owner.Object.ID() != id && owner.Through == (manifest.Ref{}) && depth < maxDepth {
 			e.Owners[i].Parent = new(r.evidence(owner.Object, false, depth+1))
 		}
@@ -186,7 +196,9 @@ func (r *run) owner(ref guard.OwnerRef, object manifest.Object) candidate {
 		return c
 	case ref.Kind == guard.Application:
 		r.readArgo(&c.Owner)
-	case ref.Kind != guard.ApplicationSet:
+	case ref.Kind == guard.ApplicationSet:
+		r.readPolicy(&c.Owner)
+	default:
 		r.readFlux(&c.Owner, object.ID())
 	}
 	r.readSource(&c.Owner, object.ID())
@@ -235,6 +247,30 @@ func (r *run) readFlux(owner *guard.Owner, id manifest.ID) {
 		r.readHistory(owner, id)
 	} else if ref := spec.Map("sourceRef"); ref != nil {
 		owner.Artifact, _ = r.get(manifest.Ref{APIVersion: "source.toolkit.fluxcd.io/v1", Kind: ref.Text("kind"), Namespace: in(ref), Name: ref.Text("name")})
+	}
+}
+
+// readController reads the version and the --override-manager flags of a Flux controller in its
+// usual place. Few users may read it, and they seldom matter, so a failure is no gap.
+func (r *run) readController(change guard.Change, owner *guard.Owner) {
+	name := map[guard.Kind]string{guard.Kustomization: "kustomize-controller", guard.HelmRelease: "helm-controller"}[owner.Kind]
+	if name == "" || owner.Object == nil || change.After == nil || owner.Through != (manifest.Ref{}) {
+		return
+	}
+	controller, _ := r.get(manifest.Ref{APIVersion: "apps/v1", Kind: "Deployment", Namespace: "flux-system", Name: name})
+	for _, container := range controller.Maps("spec", "template", "spec", "containers") {
+		image, _, _ := strings.Cut(container.Text("image"), "@")
+		if _, tag, ok := strings.Cut(image, name+":"); ok {
+			owner.ControllerVersion = tag
+		}
+		args := container.Texts("args")
+		for i, arg := range args {
+			if manager, ok := strings.CutPrefix(arg, "--override-manager="); ok {
+				owner.Overridden = append(owner.Overridden, manager)
+			} else if arg == "--override-manager" && i+1 < len(args) {
+				owner.Overridden = append(owner.Overridden, args[i+1])
+			}
+		}
 	}
 }
 

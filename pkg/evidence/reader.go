@@ -27,10 +27,16 @@ type Reader interface {
 type Query struct {
 	APIVersion, Kind, Namespace, Name string
 	Labels                            map[string]string
-	// Holds is a hint for a reader with an index: of the owners that are listed,
-	// only those whose inventory has this object are wanted.
+	// Holds is a hint for a reader with an index: of the owners that are listed, only
+	// those whose inventory has this object are wanted, and those that are [guard.Idle]
+	// and whose [guard.Reach] has its namespace or is empty.
 	Holds manifest.ID
+	// Reads is such a hint too: only the owners that have this object among their [guard.Inputs] are wanted.
+	Reads manifest.ID
 }
+
+// searches reports whether most of what the query picks is passed over.
+func (q Query) searches() bool { return q.Holds != manifest.ID{} || q.Reads != manifest.ID{} }
 
 // Matches reports whether an object is one that the query picks.
 func (q Query) Matches(object manifest.Object) bool {

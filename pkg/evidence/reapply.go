@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/keelson/keelson/internal/apiserver"
 	"github.com/keelson/keelson/pkg/guard"
 	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/schema"
@@ -29,6 +30,7 @@ func (r *run) checkReapply(change guard.Change, owner *guard.Owner) {
 	if len(steps) == 0 {
 		return
 	}
+	change = owner.InAppliedVersion(change)
 	var crds *schema.CRDs
 	if guard.IsCustom(change.After.ID()) {
 		crd, err := r.definition(change.After.Ref())
@@ -51,6 +53,22 @@ func (r *run) checkReapply(change guard.Change, owner *guard.Owner) {
 				return
 			}
 		}
+	}
+}
+
+// readConversion finds out how an object reads in the version that its owner applies.
+func (r *run) readConversion(object manifest.Object, owner *guard.Owner) {
+	version := owner.AppliedVersion(object)
+	if version == "" || owner.Through != (manifest.Ref{}) {
+		return
+	}
+	if !guard.IsCustom(object.ID()) {
+		owner.Convert = func(object manifest.Object) manifest.Object { return apiserver.Convert(object, version) }
+		return
+	}
+	// Only a kind without a conversion webhook is known to have the same fields in each version.
+	if crd, _ := r.definition(object.Ref()); crd != nil && crd.Text("spec", "conversion", "strategy") != "Webhook" {
+		owner.Convert = func(object manifest.Object) manifest.Object { return object.With(version, "apiVersion") }
 	}
 }
 

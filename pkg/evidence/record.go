@@ -35,8 +35,9 @@ func (r *Recorder) Get(ctx context.Context, ref manifest.Ref) (manifest.Object, 
 func (r *Recorder) List(ctx context.Context, query Query) ([]manifest.Object, error) {
 	objects, err := r.Reader.List(ctx, query)
 	kept := objects
-	if query.Holds != (manifest.ID{}) {
-		kept = nil // the owners that matter are read again by name
+	if query.searches() {
+		// The owners that matter are read again by name. This tells a search in vain from none.
+		kept = []manifest.Object{{"apiVersion": "v1", "kind": "Status", "status": "Success", "message": "The owners were searched."}}
 	}
 	r.note(manifest.Ref{APIVersion: query.APIVersion, Kind: query.Kind, Name: query.Name}.ID(), err, kept...)
 	return objects, err
@@ -107,6 +108,12 @@ func (r *Recorder) Save(dir string, change guard.Change, e guard.Evidence) ([]st
 	}
 	if change.Manager != "" {
 		args = append(args, "--field-manager", change.Manager)
+	}
+	if change.Orphan {
+		args = append(args, "--orphan")
+	}
+	for _, kind := range e.DataKinds {
+		args = append(args, "--data-kind", kind)
 	}
 	if change.Subresource != "" {
 		args = append(args, "--subresource", change.Subresource)

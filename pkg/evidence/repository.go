@@ -19,7 +19,7 @@ import (
 	"github.com/keelson/keelson/pkg/source"
 )
 
-// Repository renders a Git repository at the revisions that owners applied. It is safe for concurrent use.
+// Repository renders a Git repository at the revisions that owners apply. It is safe for concurrent use.
 type Repository struct {
 	git       *source.Git
 	options   fleet.Options
@@ -54,13 +54,15 @@ type revision struct {
 
 // Source is a [Sources] for Kustomizations, and for Applications of plain or kustomize folders.
 func (r *Repository) Source(ctx context.Context, owner guard.Owner, id manifest.ID) (*guard.Source, error) {
+	if owner.Kind == "" {
+		return r.checkedOut(ctx, id)
+	}
 	sync, commit, err := appliedBy(owner)
 	if sync == nil {
 		return nil, err
 	}
-	rev := r.revisions.Get(fmt.Sprint(commit, "#", r.failures.Load()), func() *revision { return r.open(ctx, commit) })
+	rev := r.revision(ctx, commit)
 	if rev.err != nil {
-		r.failures.Add(1)
 		return nil, rev.err
 	}
 	rendered, err := r.rendered(ctx, rev, sync)
@@ -90,19 +92,65 @@ func (r *Repository) Source(ctx context.Context, owner guard.Owner, id manifest.
 	}
 	found.Locate = func(path manifest.Path) (at, setAt manifest.Position) {
 		site := object.Locate(path)
+		if namesData(rendered, site.SetAt) {
+			site.SetAt = manifest.Position{}
+		}
+		if namesData(rendered, site.Position) {
+			return at, setAt
+		}
 		return site.Position, site.SetAt
 	}
 	return found, nil
 }
 
-// appliedBy returns a Kustomization that builds what an owner does, and the commit that it last applied.
+// namesData reports whether a place also gives the name or the namespace of an object
+// that may hold data. To change it there would have that object pruned.
+func namesData(owner *render.Owner, place manifest.Position) bool {
+	return place.File != "" && slices.ContainsFunc(owner.Objects, func(object *render.Object) bool {
+		return guard.MayHoldData(object.Ref.ID(), nil) && slices.ContainsFunc([]string{"name", "namespace"}, func(key string) bool {
+			site := object.Locate(manifest.Keys("metadata", key))
+			return object.Data.Get("metadata", key) != nil && (site.Position == place || site.SetAt == place)
+		})
+	})
+}
+
+// checkedOut looks for an object that has no owner in what any owner applies at HEAD.
+func (r *Repository) checkedOut(ctx context.Context, id manifest.ID) (*guard.Source, error) {
+	commit, err := r.git.Commit(ctx, "HEAD")
+	if err != nil {
+		return nil, err
+	}
+	rev := r.revision(ctx, commit)
+	for _, cluster := range rev.clusters {
+		for _, owner := range cluster.Owners {
+			if object := objectOf(owner, id); object != nil && owner.Target == "" {
+				return &guard.Source{Name: "the source", Object: object.Data}, nil
+			}
+		}
+	}
+	return nil, rev.err
+}
+
+func (r *Repository) revision(ctx context.Context, commit string) *revision {
+	rev := r.revisions.Get(fmt.Sprint(commit, "#", r.failures.Load()), func() *revision { return r.open(ctx, commit) })
+	if rev.err != nil {
+		r.failures.Add(1)
+	}
+	return rev
+}
+
+// appliedBy returns a Kustomization that builds what an owner does, and the commit that it applies next.
 func appliedBy(owner guard.Owner) (sync manifest.Object, commit string, err error) {
 	status := owner.Object.Map("status")
 	switch owner.Kind {
 	case guard.Kustomization:
 		// A revision reads main@sha1:abc; that of an OCI artifact names no commit, but its origin may.
-		applied := cmp.Or(status.Text("lastAppliedOriginRevision"), status.Text("lastAppliedRevision"))
-		sync, commit = owner.Object, applied[strings.LastIndexAny(applied, ":/")+1:]
+		next, origin := owner.NextRevision(), owner.Artifact.Text("status", "artifact", "metadata", "org.opencontainers.image.revision")
+		if next == status.Text("lastAppliedRevision") {
+			origin = cmp.Or(status.Text("lastAppliedOriginRevision"), origin)
+		}
+		next = cmp.Or(origin, next)
+		sync, commit = owner.Object, next[strings.LastIndexAny(next, ":/")+1:]
 	case guard.Application:
 		from := owner.Object.Map("spec", "source")
 		if from.Text("path") == "" || status.Text("sourceType") != "Directory" && status.Text("sourceType") != "Kustomize" ||

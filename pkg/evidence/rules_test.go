@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/keelson/keelson/internal/testenv"
+	"github.com/keelson/keelson/internal/testenv/property"
 	"github.com/keelson/keelson/pkg/evidence"
 	"github.com/keelson/keelson/pkg/guard"
 	"github.com/keelson/keelson/pkg/manifest"
@@ -283,7 +284,7 @@ func TestDamagedObjectsGetAVerdict(t *testing.T) {
 		}
 		return rapid.SampledFrom([]any{nil, "", int64(-1), []any{nil, "x"}, []any{map[string]any{}}, map[string]any{"x": nil}}).Draw(rt, "value")
 	}
-	rapid.Check(t, func(rt *rapid.T) {
+	property.Check(t, func(rt *rapid.T) {
 		for range 10 {
 			r := recordings[rapid.IntRange(0, len(recordings)-1).Draw(rt, "recording")].vary(t)
 			object := rapid.SampledFrom([]*manifest.Object{&r.change.Before, &r.change.After, &r.cluster[0]}).Draw(rt, "object")

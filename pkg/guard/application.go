@@ -33,7 +33,9 @@ func newApplication(t *trial) *application {
 	if a.status.Text("status") == "Synced" && len(a.ignore.pointers)+len(a.ignore.before)+len(a.ignore.managers) == 0 {
 		settled = timeAt(t.owner.Object, "status", "reconciledAt")
 	}
-	t.declared = t.declaration(settled)
+	// Only a comparison that is up to date and ignores nothing shows that no declared field was removed.
+	compared := a.status.Text("status") == "Synced" && !skips(t.owner.Object)
+	t.declared = t.declaration(settled, func(p path) bool { return compared && !a.ignore.byPath(t, field{path: p, has: true}) })
 	source := t.Object()
 	if t.declared.manifest != nil {
 		source = t.declared.object
@@ -47,13 +49,15 @@ func newApplication(t *trial) *application {
 		t.declared = declaration{object: applied, manifest: applied, proof: "Argo CD's last apply"}
 	}
 	if (t.owner.Source == nil || t.owner.Source.Object == nil) && a.status.Text("status") == "OutOfSync" {
-		t.declared.doubtUnrecorded("it is OutOfSync, so the source is not what was last applied or a field of it was removed")
+		t.declared.doubtUnrecorded("it is OutOfSync, so the source is not what was last applied or a field of it was removed", anyField)
+	} else if t.owner.MayComeToHold() {
+		t.declared.doubtUnrecorded("the Application's newest revision does not render", anyField)
 	}
 	if id := t.Before.Annotation(TrackingAnnotation); id != "" {
-		t.declared.withMetadata("annotations", map[string]any{TrackingAnnotation: id})
+		t.declared.withMark("annotations", TrackingAnnotation, id)
 	}
 	if key := a.settings.InstanceLabel(); key != "" && t.Before.Label(key) != "" {
-		t.declared.withMetadata("labels", map[string]any{key: t.Before.Label(key)})
+		t.declared.withMark("labels", key, t.Before.Label(key))
 	}
 	return a
 }
@@ -74,8 +78,22 @@ func (a *application) wroteLastApplied() bool {
 // hasOption reports whether any of the objects is annotated with a sync option.
 func hasOption(option string, objects ...manifest.Object) bool {
 	return slices.ContainsFunc(objects, func(o manifest.Object) bool {
-		return slices.Contains(strings.Fields(strings.ReplaceAll(o.Annotation("argocd.argoproj.io/sync-options"), ",", " ")), option)
+		return slices.Contains(syncOptions(o), option)
 	})
+}
+
+func syncOptions(object manifest.Object) []string {
+	return strings.Fields(strings.ReplaceAll(object.Annotation("argocd.argoproj.io/sync-options"), ",", " "))
+}
+
+// pruneOption gives the value of the first Prune option. The Application's is only the default for the object's.
+func (a *application) pruneOption() string {
+	for _, option := range slices.Concat(syncOptions(a.standing()), a.owner.Object.Texts("spec", "syncPolicy", "syncOptions")) {
+		if value, ok := strings.CutPrefix(option, "Prune="); ok {
+			return value
+		}
+	}
+	return ""
 }
 
 // appOption reports whether the Application has a sync option.
@@ -149,12 +167,12 @@ func (a *application) pruned(state string) Result {
 	switch {
 	case a.After == nil:
 		return stays(state + ", so nothing creates it again.")
-	case hasOption("Prune=false", a.standing()) || a.appOption("Prune=false") || !automation(a.owner.Object).Bool("prune"):
+	case a.pruneOption() == "false" || !automation(a.owner.Object).Bool("prune"):
 		return stays(state + ", and Argo CD does not prune it by itself. A sync with pruning would delete it.")
-	case hasOption("Prune=confirm", a.After) || a.appOption("Prune=confirm"):
-		return later(state+", so Argo CD deletes it.", "when someone confirms the pruning")
+	case a.pruneOption() == "confirm":
+		return later(state+", so Argo CD deletes it.", "when someone confirms the pruning").losing(a.lostWith(a.After))
 	}
-	return a.healed(state + ", so Argo CD deletes it.")
+	return a.healed(state + ", so Argo CD deletes it.").losing(a.lostWith(a.After))
 }
 
 func (a *application) deleted() Result {

@@ -11,8 +11,13 @@ import (
 // Application's whole spec and metadata, declared or not.
 type applicationSet struct{ *trial }
 
-func updatesApplications(set manifest.Object) bool {
-	policy := set.Text("spec", "syncPolicy", "applicationsSync")
+// updatesApplications goes by the controller's own policy, if it has one that no set may override.
+func (o *Owner) updatesApplications() bool {
+	policy := o.Object.Text("spec", "syncPolicy", "applicationsSync")
+	if global := o.Settings.Text("data", "applicationsetcontroller.policy"); global != "" &&
+		(policy == "" || o.Settings.Text("data", "applicationsetcontroller.enable.policy.override") != "true") {
+		policy = global
+	}
 	return policy != "create-only" && policy != "create-delete"
 }
 
@@ -41,8 +46,11 @@ func (s applicationSet) written(fields []field) []Result {
 		switch ignored := ignore.byPath(s.trial, f); {
 		case !f.path.under("spec") && !f.path.under("metadata"):
 			results[i] = stays("The ApplicationSet writes only the spec and metadata.")
-		case !updatesApplications(s.owner.Object):
-			results[i] = stays("The ApplicationSet's applicationsSync policy never updates an Application, unless its controller runs with --policy.")
+		case !s.owner.updatesApplications():
+			results[i] = stays("The ApplicationSet's sync policy never updates an Application.")
+			if gap, ok := s.owner.gap(NeedSettings); ok {
+				results[i] = unknown("The ApplicationSet's own sync policy never updates an Application, but its controller's may. " + gap.String())
+			}
 		case s.preserves(f):
 			results[i] = stays("The ApplicationSet preserves this key.")
 		case ignored && inList:

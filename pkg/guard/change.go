@@ -16,6 +16,8 @@ type Change struct {
 	// are read from After's managedFields; failing that, the writer is kubectl.
 	Manager     string
 	Subresource string
+	// Orphan is set for a delete that leaves the object's dependents behind.
+	Orphan bool
 	// Described lists further writes, whose new values are not known. If there
 	// are no others, set After to Before.
 	Described []Write
@@ -104,6 +106,22 @@ func (c Change) ownFields(written []field) []field {
 	}
 	return slices.DeleteFunc(written, func(f field) bool {
 		return statusApart && f.path.under("status") || owned(f, func(entry) bool { return true }) && !owned(f, mayBeWriter)
+	})
+}
+
+// withoutAliases leaves out a Pod's deprecated serviceAccount, which the server copies from serviceAccountName.
+// Only the helm command minds it, because its server-side apply forces no conflict.
+func (t *trial) withoutAliases(written []field) []field {
+	after := t.After
+	if t.owner != nil && t.owner.Kind == Release && slices.ContainsFunc(entriesOf(t.Before), func(e entry) bool { return e.isOf(Release) && e.apply }) {
+		return written
+	}
+	return slices.DeleteFunc(written, func(f field) bool {
+		if f.path.key(0) != "serviceAccount" || f.path.key(1) != "spec" || IsCustom(after.ID()) {
+			return false
+		}
+		_, named := f.path[:len(f.path)-1].with(keyStep("serviceAccountName")).in(after)
+		return named
 	})
 }
 

@@ -2,7 +2,9 @@ package guard
 
 import (
 	"slices"
-	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/keelson/keelson/pkg/manifest"
 )
@@ -27,9 +29,11 @@ func (t *trial) contested(f field, applied bool) string {
 	switch {
 	case t.autoscaled(f):
 		return "An autoscaler last set this field, and may set it again. Change its bounds instead."
+	case len(t.evidence.Autoscalers) > 0 && f.path.under("spec", "replicas") && f.value != int64(0):
+		return "HorizontalPodAutoscaler " + t.evidence.Autoscalers[0].Name() + " sets this field. Change its bounds instead."
 	case t.id.Is("rbac.authorization.k8s.io", "ClusterRole") && f.path.under("rules") && t.After.Map("aggregationRule") != nil:
 		return "The control plane fills in the rules of an aggregated ClusterRole. Change a role that it selects instead."
-	case !applied || !f.has || t.Subresource != "" || t.declared.has(f.path.serverUnit()):
+	case !applied || !f.has || f.earlier || t.Subresource != "" || t.declared.has(f.path.serverUnit()):
 	case t.serverSide && t.top.custom && len(t.top.nodes) == 0 && len(f.path) > 2 && !f.path.under("metadata") && t.declared.has(f.path[:2]):
 		return "The source declares a mapping around this field, and only managedFields tell whether that is applied whole. Save the object with --show-managed-fields."
 	case t.owner.Kind != Kustomization && KindOfManager(t.Manager) == t.owner.Kind:
@@ -41,27 +45,38 @@ func (t *trial) contested(f field, applied bool) string {
 // autoscaled reports whether a HorizontalPodAutoscaler made the last write to a field, and not this one.
 func (t *trial) autoscaled(f field) bool {
 	const manager = "kube-controller-manager"
-	return t.Manager != manager && f.path.under("spec") && slices.ContainsFunc(entriesOf(t.Before), func(e entry) bool {
+	return t.Manager != manager && !f.earlier && f.path.under("spec") && slices.ContainsFunc(entriesOf(t.Before), func(e entry) bool {
 		return e.manager == manager && e.subresource == "scale" && e.owns(f.path)
 	})
 }
 
+// released reports whether a write takes the object out of its controller's selector.
+func (t *trial) released() bool {
+	controller := t.evidence.Controller
+	if controller.Get("spec", "selector") == nil || t.After == nil || IsCustom(controller.ID()) {
+		return false
+	}
+	selector := controller.Map("spec", "selector")
+	if controller.Kind() == "ReplicationController" {
+		selector = manifest.Object{"matchLabels": map[string]any(selector)}
+	}
+	return Selects(selector, t.Before) && !Selects(selector, t.After)
+}
+
+// Selects reports whether a label selector picks an object. One that is malformed picks none.
+func Selects(selector, object manifest.Object) bool {
+	var typed metav1.LabelSelector
+	if runtime.DefaultUnstructuredConverter.FromUnstructured(selector, &typed) != nil {
+		return false
+	}
+	parsed, err := metav1.LabelSelectorAsSelector(&typed)
+	return err == nil && parsed.Matches(labelSet(object.Map("metadata", "labels")))
+}
+
 // deletion judges deleting the object.
 func (t *trial) deletion() Result {
-	loss := lostWith(t.Before)
-	result := t.plainDeletion(loss == "")
-	switch {
-	case loss == "":
-		return result
-	case result.Outcome == Stays:
-		result.Reason += " " + loss + "; if it is created again, it comes back empty."
-	default:
-		result.Reason += " " + loss + ", so what comes back is empty."
-	}
-	if result.Level.rank() < MayRevert.rank() {
-		result.Level = MayRevert
-	}
-	return result
+	l := t.lostByDeletion()
+	return t.plainDeletion(!l.happens()).losing(l)
 }
 
 func (t *trial) plainDeletion(stateless bool) Result {
@@ -87,37 +102,4 @@ func (t *trial) plainDeletion(stateless bool) Result {
 		return stays("It manages itself, so nothing is left to create it again.")
 	}
 	return t.rules.deleted()
-}
-
-// lostWith says what goes when the object is deleted, if anything does.
-func lostWith(object manifest.Object) string {
-	id, spec := object.ID(), object.Map("spec")
-	prunes := false
-	switch {
-	case id.Is("", "PersistentVolumeClaim"):
-		return "Deleting a claim gives up its volume and data"
-	case id.Is("", "PersistentVolume") && spec.Text("persistentVolumeReclaimPolicy") == "Delete":
-		return "Deleting this volume deletes its data, once no claim holds it"
-	case id.Is("apps", "StatefulSet") && spec.Text("persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete":
-		return "Deleting this StatefulSet deletes its claims and their data"
-	case id.Is("", "Namespace"):
-		return "Deleting a Namespace deletes all that is in it"
-	case id.Is("apiextensions.k8s.io", "CustomResourceDefinition"):
-		return "Deleting a CustomResourceDefinition deletes every object of its kind"
-	case id.Is(kustomizeGroup, string(Kustomization)):
-		policy := spec.Text("deletionPolicy")
-		prunes = !spec.Bool("suspend") && policy != "Orphan" && (spec.Bool("prune") || policy == "Delete" || policy == "WaitForTermination")
-	case id.Is(helmGroup, string(HelmRelease)):
-		prunes = !spec.Bool("suspend")
-	case id.Is(argoGroup, string(Application)):
-		prunes = slices.ContainsFunc(object.Texts("metadata", "finalizers"), func(name string) bool {
-			return strings.HasPrefix(name, "resources-finalizer.argocd.argoproj.io")
-		})
-	case id.Is(argoGroup, string(ApplicationSet)):
-		prunes = !spec.Bool("syncPolicy", "preserveResourcesOnDeletion")
-	}
-	if !prunes {
-		return ""
-	}
-	return "Deleting this " + id.Kind + " deletes the objects that it applied, claims included"
 }

@@ -22,6 +22,8 @@ type declaration struct {
 	doubt func(path) string
 	// loose is set if object may hold the server's defaults too.
 	loose bool
+	// marks are the labels and annotations by which the owner knows its objects.
+	marks []string
 }
 
 // has reports whether the owner applies something at a path.
@@ -89,7 +91,8 @@ func capital(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
 // declaration takes the source if there is one, and else the record that the
 // owner's controller left in managedFields. Other managers' writes from before
 // settled cannot hide a declared field, because the owner would have taken it back.
-func (t *trial) declaration(settled time.Time) declaration {
+// intact reports whether nobody can have removed a field since the owner last applied.
+func (t *trial) declaration(settled time.Time, intact func(path) bool) declaration {
 	own, others := t.splitEntries()
 	applied := slices.ContainsFunc(own, func(e entry) bool { return e.apply })
 	d := declaration{proof: t.owner.Kind.Tool() + "'s last apply", loose: !applied}
@@ -121,26 +124,34 @@ func (t *trial) declaration(settled time.Time) declaration {
 		if recorded {
 			return ""
 		}
-		_, present := p.in(t.Before)
-		for _, e := range others {
-			switch {
-			case e.before(settled):
-			case e.owns(p):
-				return "the field manager " + e.manager + " may have taken it from " + t.owner.Kind.Tool()
-			case !present && e.subresource == "" && (!settled.IsZero() && e.owns(p.section()) || t.owner.Kind == Kustomization && takenByFlux(e.manager)):
-				return "the field manager " + e.manager + " has written it since " + t.owner.Kind.Tool() + " last applied, and may have removed a declared field"
-			}
-		}
-		return ""
+		return t.mayBeHidden(p, slices.DeleteFunc(slices.Clone(others), func(e entry) bool { return e.before(settled) }), intact)
 	}
 	return d
 }
 
-// doubtUnrecorded adds a reason to doubt all that the declaration lacks.
-func (d *declaration) doubtUnrecorded(why string) {
+// mayBeHidden says how a field that the owner's record lacks may be declared all the same, or
+// returns "". since are the other managers' entries that the owner may not have seen yet.
+func (t *trial) mayBeHidden(p path, since []entry, intact func(path) bool) string {
+	for _, e := range since {
+		// An entry of another version may hold the field under another name.
+		renamed := !t.top.custom && e.apiVersion != "" && e.apiVersion != t.Before.APIVersion() && e.subresource == "" && !p.under("metadata")
+		if e.owns(p) || renamed {
+			return "the field manager " + e.manager + " may have taken it from " + t.owner.Kind.Tool()
+		}
+	}
+	if _, present := p.in(t.Before); !present && !intact(p) && !(p.under("spec") && t.Before.Get("metadata", "generation") == int64(1)) {
+		return "it may have been written since " + t.owner.Kind.Tool() + " last applied, and a declared field that was removed leaves no trace"
+	}
+	return ""
+}
+
+func anyField(path) bool { return true }
+
+// doubtUnrecorded adds a reason to doubt those of some fields that the declaration lacks.
+func (d *declaration) doubtUnrecorded(why string, among func(path) bool) {
 	earlier := d.doubt
 	d.doubt = func(p path) string {
-		if !d.has(p.serverUnit()) {
+		if among(p) && !d.has(p.serverUnit()) {
 			return why
 		}
 		if earlier == nil {
@@ -164,6 +175,13 @@ func (t *trial) splitEntries() (own, others []entry) {
 // takenOver names the manager by whose takeover a field goes, or returns "". That is the
 // writer, or the only one to hold a list entry around the field that the source lacks.
 func (t *trial) takenOver(f field, taken func(manager string) bool) string {
+	if f.earlier {
+		return t.soleHolder(f.path, taken)
+	}
+	// A takeover moves a field's name to the owner's entry, and in another version that name may mean nothing.
+	if t.ref.APIVersion != t.After.APIVersion() && f.has && t.tracked() && !slices.ContainsFunc(entriesOf(t.After), func(e entry) bool { return e.owns(f.path) }) {
+		return ""
+	}
 	// Who removes a part of a list or mapping that is applied whole comes to own the rest.
 	if _, remains := f.path.serverUnit().in(t.After); !f.has && !remains {
 		return ""
@@ -178,10 +196,8 @@ func (t *trial) takenOver(f field, taken func(manager string) bool) string {
 		if _, declared := f.path[:i+1].in(t.declared.object); declared {
 			continue
 		}
-		itself := f.path[:i+1].with(step{id: "."})
-		holders := slices.DeleteFunc(entriesOf(t.After), func(e entry) bool { return !e.owns(itself) })
-		if len(holders) > 0 && !slices.ContainsFunc(holders, func(e entry) bool { return e.subresource != "" || !taken(e.manager) }) {
-			return holders[0].manager
+		if holder := t.soleHolder(f.path[:i+1].with(step{id: "."}), taken); holder != "" {
+			return holder
 		}
 	}
 	return ""
@@ -199,6 +215,16 @@ func (d *declaration) withMetadata(section string, values map[string]any) {
 	for key, value := range values {
 		d.object = d.object.With(value, "metadata", section, key)
 	}
+}
+
+// withMark adds a label or an annotation by which the owner knows its objects.
+func (d *declaration) withMark(section, key, value string) {
+	d.object, d.marks = d.object.With(value, "metadata", section, key), append(d.marks, key)
+}
+
+// isMark reports whether a field is one that the owner sets by itself.
+func (d *declaration) isMark(p path) bool {
+	return p.isLabelOrAnnotation() && slices.Contains(d.marks, p.key(0))
 }
 
 // marked reports whether any of the objects has a Flux marker, which counts as a label or an annotation, in any case.

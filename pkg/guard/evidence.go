@@ -15,6 +15,20 @@ type Evidence struct {
 	Owners []Owner
 	// Gap says why it is not known whether the object has an owner.
 	Gap *Gap
+	// Controller is the object's controlling owner, such as a Pod's ReplicaSet.
+	Controller manifest.Object
+	// Claims are the PersistentVolumeClaims that the garbage collector deletes with the object.
+	Claims []manifest.Object
+	// Consumers are the Flux owners whose output the change can alter, because they read the object.
+	Consumers []manifest.Object
+	// Autoscalers are the HorizontalPodAutoscalers that scale the object.
+	Autoscalers []manifest.Object
+	// Unread says which of those three lists could not be had.
+	Unread []Gap
+	// DataKinds are further kinds that hold data, as Kind or Kind.group.
+	DataKinds []string
+	// KubectlFlags make the commands of a remedy reach the object's cluster.
+	KubectlFlags []string
 	// Pending is set while evidence is still being gathered. The verdict cannot be confirmed then.
 	Pending bool
 	// Now is the time of the write, for sync windows and for saying when.
@@ -32,6 +46,9 @@ type Owner struct {
 	Through manifest.Ref
 	// Source is nil if only the object's own apply metadata tells what is declared.
 	Source *Source
+	// Convert gives an object in [Owner.AppliedVersion], or nil if it cannot. Without it,
+	// a field that may have another name in that version is not known to be undeclared.
+	Convert func(manifest.Object) manifest.Object
 	// Refusal is why the API server would refuse one of the objects that [Reapplied] gives.
 	Refusal string
 	// Parent is the evidence about the owner itself, which tells whether pausing it holds.
@@ -44,7 +61,12 @@ type Owner struct {
 	// Dependencies are the objects of a Flux owner's dependsOn.
 	Dependencies []manifest.Object
 
-	// Settings is an Application's argocd-cm.
+	// ControllerVersion is the image tag of a Flux owner's controller, if that was read.
+	ControllerVersion string
+	// Overridden are the field managers that a Flux owner's controller is given as --override-manager.
+	Overridden []string
+
+	// Settings is an Application's argocd-cm, or an ApplicationSet's argocd-cmd-params-cm.
 	Settings manifest.Object
 	// Projects are an Application's AppProject and the global projects that it inherits from.
 	Projects []manifest.Object
@@ -82,6 +104,9 @@ const (
 	NeedSchema   Need = "schema"
 	NeedSettings Need = "settings"
 	NeedProject  Need = "project"
+	// NeedInventory is the list of an owner's objects, and NeedRelated what refers to the written object.
+	NeedInventory Need = "inventory"
+	NeedRelated   Need = "related"
 )
 
 // Gap is evidence that could not be had.
@@ -111,7 +136,7 @@ func (o *Owner) gap(need Need) (Gap, bool) {
 
 // Holds reports whether the owner's source or status shows that the object is one of its own.
 func (o *Owner) Holds(id manifest.ID) bool {
-	if o.Source != nil && o.Source.Object != nil {
+	if o.Source != nil && o.Source.Object != nil || o.generates(id) {
 		return true
 	}
 	switch o.Kind {

@@ -40,14 +40,6 @@ func (p path) isLabelOrAnnotation() bool {
 	return p.under("metadata", "labels") || p.under("metadata", "annotations")
 }
 
-// section returns the part of an object that the path is in, such as spec, data or the labels.
-func (p path) section() path {
-	if p.under("metadata") {
-		return p[:min(2, len(p))]
-	}
-	return p[:1]
-}
-
 // key returns the key that stands n steps from the end, or "".
 func (p path) key(n int) string {
 	if n >= len(p) {
@@ -175,6 +167,8 @@ type field struct {
 	had, has bool
 	// described is set if the new value is not known.
 	described bool
+	// earlier is set if an earlier write gave the field its value.
+	earlier bool
 }
 
 // isScalar reports whether a walk ends at a value, and so can spare the cost of its shape.

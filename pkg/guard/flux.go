@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+
 	"github.com/keelson/keelson/pkg/manifest"
 )
 
@@ -119,7 +121,41 @@ func (t *trial) addFluxMetadata(group string) {
 	common := t.owner.Object.Map("spec", "commonMetadata")
 	t.declared.withMetadata("labels", common.Map("labels"))
 	t.declared.withMetadata("annotations", common.Map("annotations"))
-	t.declared.withMetadata("labels", map[string]any{group + "/name": t.owner.Name, group + "/namespace": t.owner.Namespace})
+	t.addOwnerLabels(group)
+}
+
+func (t *trial) addOwnerLabels(group string) {
+	t.declared.withMark("labels", group+"/name", t.owner.Name)
+	t.declared.withMark("labels", group+"/namespace", t.owner.Namespace)
+}
+
+// overridden reports whether the owner's controller is told to take over a field manager's fields.
+func (t *trial) overridden(manager string) bool {
+	return slices.ContainsFunc(t.owner.Overridden, func(prefix string) bool { return strings.HasPrefix(manager, prefix) })
+}
+
+// longestUnseen bounds the reconciles that count as one moment. During a longer one, such as
+// one that waits for health, someone may have written the object after Flux had applied it.
+const longestUnseen = 10 * time.Second
+
+// unwrittenSinceReconcile reports whether the object's last write came before the end of the
+// Flux owner's last reconcile, which succeeded. All objects in a cluster's store take their
+// resource versions from one counter, and that reconcile was the last to write the owner.
+func (t *trial) unwrittenSinceReconcile() bool {
+	owner := t.owner.Object
+	var reconciled, edited string // times in UTC sort as text
+	for _, e := range entriesOf(owner) {
+		if e.subresource == "status" {
+			reconciled = max(reconciled, e.time)
+		} else {
+			edited = max(edited, e.time)
+		}
+	}
+	if start, end := lastReconcile(owner); Idle(owner) || reconciled != "" && edited > reconciled || end.Sub(start) > longestUnseen {
+		return false
+	}
+	order, err := resourceversion.CompareResourceVersion(t.Before.Text("metadata", "resourceVersion"), owner.Text("metadata", "resourceVersion"))
+	return err == nil && order <= 0
 }
 
 // outsideFlux gives the result for an object that a Flux owner does not hold, or that is leaving.
@@ -130,8 +166,8 @@ func (t *trial) outsideFlux() (Result, bool) {
 		return unknown("The " + kind + " is being deleted, and may take this object with it."), true
 	case t.owner.Holds(t.id):
 		return Result{}, false
-	case t.owner.Kind.Applied(t.Before) && inventoryLags(t.owner.Object):
-		return unknown("The object is not in the " + kind + "'s inventory, but that lags: a newer revision has been tried, and may have applied it."), true
+	case t.owner.Object.Map("status", "inventory") != nil && t.owner.MayComeToHold():
+		return unknown("The object is not in the " + kind + "'s inventory, but that lags: a newer revision has yet to be applied whole, and may have it."), true
 	case t.owner.Object.Map("status", "inventory") != nil:
 		return stays("The object has the " + kind + "'s labels but is not in its inventory, so it is not applied."), true
 	case t.owner.Source != nil:
@@ -141,14 +177,6 @@ func (t *trial) outsideFlux() (Result, bool) {
 	}
 	gap, _ := t.owner.gap(NeedSource)
 	return unknown(cmp.Or(gap.String(), "The "+kind+" has no inventory yet, so it is not known whether its source has this object.")), true
-}
-
-// inventoryLags reports whether a Kustomization has begun a revision that it did not finish.
-// It writes its inventory only once all objects are applied.
-func inventoryLags(owner manifest.Object) bool {
-	applied := owner.Text("status", "lastAppliedRevision")
-	return owner.Kind() == string(Kustomization) && owner.Map("status", "inventory") != nil &&
-		cmp.Or(owner.Text("status", "lastAttemptedRevision"), applied) != applied
 }
 
 const saysFilled = "The source omits this field, but Flux fills in an empty value, which resets it."

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/Masterminds/semver/v3"
+
 	"github.com/keelson/keelson/pkg/manifest"
 )
 
@@ -33,13 +35,16 @@ func newHelm(t *trial) *helm {
 	if history := t.owner.Object.Maps("status", "history"); h.serverSide && len(history) > 0 && history[0].Text("status") == "deployed" {
 		settled = timeAt(history[0], "lastDeployed")
 	}
-	t.declared = t.declaration(settled)
+	t.declared = t.declaration(settled, func(path) bool {
+		// Only drift correction puts a removed field back at each reconcile.
+		return h.uncorrected(t.Before) == "" && len(h.ignored) == 0 && t.unwrittenSinceReconcile()
+	})
 	for _, key := range []string{"meta.helm.sh/release-name", "meta.helm.sh/release-namespace"} {
 		if value := t.Before.Annotation(key); value != "" {
-			t.declared.withMetadata("annotations", map[string]any{key: value})
+			t.declared.withMark("annotations", key, value)
 		}
 	}
-	t.declared.withMetadata("labels", map[string]any{"app.kubernetes.io/managed-by": "Helm"})
+	t.declared.withMark("labels", "app.kubernetes.io/managed-by", "Helm")
 	if !h.flux {
 		return h
 	}
@@ -65,10 +70,12 @@ func (h *helm) nextUpgrade() string {
 func (h *helm) exempt() (Result, bool) {
 	source := h.owner.Source
 	switch {
+	case h.fromCRDsFolder():
+		return h.keptCRD()
 	case h.owner.Holds(h.id):
 	case h.Before.Annotation("helm.sh/hook") != "":
 		return later("The object is a Helm hook, which is created anew each time that it runs.", "when the hook next runs"), true
-	case h.flux && h.id.Is("apiextensions.k8s.io", "CustomResourceDefinition"):
+	case h.flux && isCRD(h.id):
 		return unknown("The CRD seems to come from the chart's crds folder, which no release record holds; an upgrade may replace it."), true
 	case !h.flux && source == nil:
 		return unknown("The release record was not read."), true
@@ -81,11 +88,47 @@ func (h *helm) exempt() (Result, bool) {
 	return Result{}, false
 }
 
+// fromCRDsFolder reports whether the object is a CRD that the release holds, but no template rendered.
+// Helm annotates what it renders; a replace drops that, along with helm-controller's field manager.
+func (h *helm) fromCRDsFolder() bool {
+	if !h.flux || !isCRD(h.id) || !h.owner.Holds(h.id) || h.Before.Annotation("meta.helm.sh/release-name") != "" {
+		return false
+	}
+	if source := h.owner.Source; source != nil {
+		return source.Object == nil
+	}
+	return HelmRelease.Applied(h.Before)
+}
+
+func (h *helm) crdPolicy() string { return h.owner.Object.Text("spec", "upgrade", "crds") }
+
+// keptCRD gives the result of a write to a CRD of the crds folder, unless an upgrade undoes it.
+func (h *helm) keptCRD() (Result, bool) {
+	const state = "The CRD comes from the chart's crds folder, which drift detection does not cover"
+	switch policy := h.crdPolicy(); {
+	case policy == "Skip":
+		return stays(state + ", and upgrades skip it."), true
+	case policy == "CreateReplace", h.After == nil:
+		return Result{}, false
+	case h.serverSide && upsertsCRDs(h.owner.ControllerVersion):
+		return unknown(state + ", but this version of helm-controller may apply it again at the next upgrade."), true
+	}
+	return stays(state + ", and upgrades create it only if it is missing."), true
+}
+
+// upsertsCRDs reports whether a helm-controller may create CRDs by a server-side apply, which also overwrites those that exist.
+func upsertsCRDs(tag string) bool {
+	version, err := semver.NewVersion(tag)
+	return err == nil && version.LessThan(semver.MustParse("1.6.5"))
+}
+
 // uncorrected says why no reconcile corrects drift anywhere in the object, or returns "".
 func (h *helm) uncorrected(live manifest.Object) string {
 	switch mode := h.owner.Object.Text("spec", "driftDetection", "mode"); {
 	case !h.flux:
 		return "Nothing watches a Helm release for drift."
+	case h.fromCRDsFolder():
+		return "Drift detection does not cover the chart's crds folder."
 	case mode == "warn":
 		return "Drift detection only warns."
 	case mode != "enabled":
@@ -120,16 +163,24 @@ func (h *helm) written(fields []field) []Result {
 			results[i] = blocks(h.refusal("Drift detection and upgrades fail until the chart matches."), h.hold.when(h.nextReconcile()))
 		case h.owner.Refusal != "":
 			results[i] = blocks(h.refusal("Upgrades fail until the chart matches."), h.nextUpgrade())
+		case why == "" && h.claim(f, unit) == differs && h.id.Is("", "Secret") && f.path.under("data"):
+			results[i] = blocks(h.saysDeclared(f, unit)+saysMasked, h.hold.when(h.nextReconcile()))
 		case why == "" && h.claim(f, unit) == differs:
 			results[i] = h.hold.delay(h.saysDeclared(f, unit)+" Drift detection is on.", h.nextReconcile())
 		case why == "" && filled:
 			results[i] = h.hold.delay(saysFilled+" Drift detection is on.", h.nextReconcile())
+		case why == "" && h.claim(f, unit) == undeclared && h.takenOver(f, h.overridden) != "":
+			results[i] = h.hold.delay(h.saysUndeclared()+", but helm-controller is told to override its field manager.", h.nextReconcile())
 		default:
 			results[i] = h.upgraded(f, why)
 		}
 	}
 	return results
 }
+
+// helm-controller masks a Secret's values for its log in the very patch that it then sends.
+const saysMasked = " Drift detection is on, but helm-controller cannot correct a Secret's data:" +
+	" it keeps failing, and the HelmRelease is not ready until an upgrade undoes the write."
 
 // omitted reports whether the chart gives a field an empty value that a built-in kind does
 // not store. Drift detection passes manifests through the same Go types, and so loses it too.
@@ -154,17 +205,19 @@ func (h *helm) upgraded(f field, why string) Result {
 	if !h.serverSide {
 		unit = h.clientUnit(f.path)
 	}
-	replaces := !h.serverSide && h.owner.Object.Bool("spec", "upgrade", "force")
+	replaces := !h.serverSide && (h.owner.Object.Bool("spec", "upgrade", "force") || h.fromCRDsFolder())
 	_, remains := unit.in(h.After)
 	switch claim := h.claim(f, unit); {
 	case claim == agrees:
 		return h.agreed()
 	case claim == undeclared && replaces && f.has:
-		return later(h.saysUndeclared()+", but upgrade.force replaces the whole object.", h.nextUpgrade())
+		return later(h.saysUndeclared()+", but a forced upgrade replaces the whole object.", h.nextUpgrade())
 	case claim == undeclared && !h.serverSide && !h.top.custom && h.nulled(f):
 		return later(h.saysNulled(), h.nextUpgrade())
 	case claim == undeclared && h.reinstalls():
 		return unknown(h.saysUndeclared() + ", but the release's install has not succeeded, and a retry may uninstall it first.")
+	case claim == undeclared && h.owner.behind():
+		return unknown(h.saysUndeclared() + ", but the HelmRelease has yet to apply its newest chart and values, which may.")
 	case claim == undeclared:
 		return stays(h.saysUndeclared() + ", so Helm leaves it alone.")
 	case !h.flux && h.serverSide && (remains || f.described) && !h.owner.Source.asStringData(f.path):

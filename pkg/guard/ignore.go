@@ -176,12 +176,16 @@ func matchesRegexp(pattern, text string) bool {
 }
 
 func matchesSelector(selector string, values manifest.Object) bool {
+	parsed, err := labels.Parse(selector)
+	return err == nil && parsed.Matches(labelSet(values))
+}
+
+func labelSet(values manifest.Object) labels.Set {
 	set := labels.Set{}
 	for key := range values {
 		set[key] = values.Text(key)
 	}
-	parsed, err := labels.Parse(selector)
-	return err == nil && parsed.Matches(set)
+	return set
 }
 
 // matchesGlob matches as Argo CD does: a star also crosses slashes and dots.

@@ -49,9 +49,12 @@ type trial struct {
 	id       manifest.ID
 	top      shape
 	// fields are the changed fields, and then those of the described writes.
+	// If there are none of either, they are those that earlier writes set.
 	fields  []field
 	changed int
-	spans   map[string]span
+	// ref names the object in the version in which it is written.
+	ref   manifest.Ref
+	spans map[string]span
 
 	owner    *Owner
 	rules    rules // nil unless the owner is known, and manages this very object
@@ -69,11 +72,12 @@ type span struct {
 }
 
 func newTrial(c Change, e Evidence, owner *Owner) *trial {
-	t := &trial{evidence: e, id: c.Object().ID(), top: shapeOf(c), owner: owner, spans: map[string]span{}}
-	t.fields = writtenFields(c, t.top)
-	t.Change = c.withWriter(t.fields)
-	t.fields = t.ownFields(t.fields)
-	t.changed = len(t.fields)
+	t := &trial{evidence: e, ref: c.Object().Ref(), id: c.Object().ID(), owner: owner, spans: map[string]span{}}
+	t.read(c)
+	if owner != nil && owner.Convert != nil {
+		// The writer shows only in the version in which it wrote.
+		t.read(owner.InAppliedVersion(t.Change))
+	}
 	for _, w := range c.Described {
 		if w.Scope == ScopeMetadata || w.Scope == ScopeSpec {
 			for _, text := range w.Paths {
@@ -92,17 +96,39 @@ func newTrial(c Change, e Evidence, owner *Owner) *trial {
 		self.Object = c.After.With(owner.Object.Get("status"), "status")
 		t.owner = &self
 	}
-	switch owner.Kind {
-	case Kustomization:
-		t.rules = newKustomization(t)
-	case HelmRelease, Release:
-		t.rules = newHelm(t)
-	case Application:
-		t.rules = newApplication(t)
-	case ApplicationSet:
-		t.rules = applicationSet{t}
+	if len(t.fields)+len(c.Described) == 0 && c.Before != nil && c.After != nil {
+		t.fields = t.withoutAliases(t.earlierFields())
+		t.changed = len(t.fields)
 	}
+	t.rules = t.newRules()
 	return t
+}
+
+// read finds the fields that a change writes, and its writer.
+func (t *trial) read(c Change) {
+	t.top = shapeOf(c)
+	t.fields = writtenFields(c, t.top)
+	t.Change = c.withWriter(t.fields)
+	t.fields = t.withoutAliases(t.ownFields(t.fields))
+	t.changed = len(t.fields)
+}
+
+func (t *trial) newRules() rules {
+	if t.owner.generates(t.id) {
+		return newGeneratedChart(t)
+	}
+	defer t.doubtOtherVersion()
+	switch t.owner.Kind {
+	case Kustomization:
+		return newKustomization(t)
+	case HelmRelease, Release:
+		return newHelm(t)
+	case Application:
+		return newApplication(t)
+	case ApplicationSet:
+		return applicationSet{t}
+	}
+	return nil
 }
 
 func (t *trial) ownsItself() bool { return t.owner.Object.ID() == t.id }
@@ -130,7 +156,7 @@ func (t *trial) standing() manifest.Object {
 
 func (t *trial) verdict() Verdict {
 	v := Verdict{
-		Object: t.Object().Ref(), ResourceVersion: t.Before.Text("metadata", "resourceVersion"),
+		Object: t.ref, ResourceVersion: t.Before.Text("metadata", "resourceVersion"),
 		Pending: t.evidence.Pending, Writes: []Assessment{},
 	}
 	if t.evidence.Gap != nil {
@@ -140,16 +166,17 @@ func (t *trial) verdict() Verdict {
 		v.Owner, v.Through, v.SyncPolicy = t.owner.OwnerRef, t.owner.Through, t.owner.SyncPolicy()
 		v.Missing = append(v.Missing, t.owner.Gaps...)
 	}
-	results := t.fieldResults()
+	v.Missing = append(v.Missing, t.evidence.Unread...)
+	results := t.withLosses(t.fieldResults())
 	switch {
 	case t.After == nil:
 		v.Writes = append(v.Writes, Assessment{Write{Scope: ScopeDelete}, t.deletion()})
 	case t.Before == nil:
 		v.Writes = append(v.Writes, Assessment{Write{Scope: ScopeCreate}, t.creation(results[:t.changed])})
-	case t.changed > 0 || len(t.Described) > 0:
+	case t.changed > 0 && !t.fields[0].earlier || len(t.Described) > 0:
 		v.Writes = append(v.Writes, group(t.fields[:t.changed], results)...)
 	default:
-		v.Writes = append(v.Writes, Assessment{Write{Scope: ScopeSpec}, harmless("The write changes no field.")})
+		v.Writes = append(v.Writes, t.unchanged(results)...)
 	}
 	for _, w := range t.Described {
 		v.Writes = append(v.Writes, Assessment{w, t.described(w, results)})
@@ -168,6 +195,8 @@ func (t *trial) qualified(w Assessment) Result {
 		return unknown("The evidence is still being gathered.")
 	case t.rules != nil && t.owner.ByName && w.Outcome == Stays && w.Level == Info && w.Scope != ScopeCreate:
 		return unknown(w.Reason + " But only a name ties the " + string(t.owner.Kind) + " to this object, so another may own it.")
+	case len(t.evidence.Unread) > 0 && w.Level.rank() < MayRevert.rank() && w.Scope != ScopeStatus:
+		return unknown(t.evidence.Unread[0].String())
 	}
 	return w.Result
 }
@@ -203,6 +232,9 @@ func (t *trial) whole() (Result, bool) {
 		return unknown("The " + string(t.owner.Kind) + " was not read, so its policy is not known."), true
 	case t.evidence.Gap != nil:
 		return unknown(t.evidence.Gap.String()), true
+	}
+	if t.released() {
+		return stays("With these labels its controller no longer selects the " + t.id.Kind + ", so it lets go of it and makes another."), true
 	}
 	_, controlled := Controller(t.Before)
 	return harmless("Nothing shows that Flux, Argo CD or Helm manages this object."), !controlled
@@ -275,22 +307,20 @@ func (t *trial) underDoubt() []Result {
 
 func (t *trial) creation(results []Result) Result {
 	if t.owner == nil && (t.evidence.Gap == nil || t.evidence.Gap.Need == NeedOwner) {
-		return harmless("Nothing shows that a source declares this new object.")
+		return harmless("Nothing shows that a source declares this new object.").losing(t.lostByAnyConsumer())
 	}
 	if result, ok := t.whole(); ok {
-		return result
+		return result.losing(t.lostByAnyConsumer())
 	}
 	if t.rules == nil || t.owner.Source == nil || t.owner.Source.Object == nil {
-		return unknown("The owner's source has an object of this name, which will be applied over this one; what it declares is not known.")
+		return unknown("The owner's source has an object of this name, which will be applied over this one; what it declares is not known.").losing(t.lostByAnyConsumer())
 	}
 	return worst(stays("The source has this object, and declares nothing that differs."), results)
 }
 
 func worst(result Result, others []Result) Result {
 	for _, other := range others {
-		if other.Worse(result) {
-			result = other
-		}
+		result = result.Join(other)
 	}
 	return result
 }
@@ -326,9 +356,10 @@ func (t *trial) described(w Write, results []Result) Result {
 		} else if one.Outcome == Undone && slices.ContainsFunc(each, func(r Result) bool { return r.Outcome == Stays }) {
 			one = unknown("It depends on the entry: the source declares " + text + " for some, which are undone, and not for others.")
 		}
-		if one.Worse(result) || one.Level == None && result.Level == None {
+		if result.Level == None {
 			result = one
 		}
+		result = result.Join(one)
 	}
 	return result
 }

@@ -171,22 +171,22 @@ func TestDescribedWrites(t *testing.T) {
 func TestDeletesThatLoseDataNeedAcknowledgment(t *testing.T) {
 	const controlled = "ownerReferences: [{apiVersion: apps/v1, kind: StatefulSet, name: db, controller: true}]"
 	for text, want := range map[string]bool{
-		"{apiVersion: v1, kind: PersistentVolume, spec: {persistentVolumeReclaimPolicy: Delete}}":                                 true,
-		"{apiVersion: v1, kind: PersistentVolume, spec: {persistentVolumeReclaimPolicy: Retain}}":                                 false,
-		"{apiVersion: apps/v1, kind: StatefulSet, spec: {persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}}}":           true,
-		"{apiVersion: apps/v1, kind: StatefulSet}":                                                                                false,
-		"{apiVersion: v1, kind: PersistentVolumeClaim}":                                                                           true,
-		"{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {" + controlled + "}}":                                           true,
-		"{apiVersion: v1, kind: Pod, metadata: {" + controlled + "}}":                                                             false,
-		"{apiVersion: v1, kind: Namespace}":                                                                                       true,
-		"{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition}":                                                   true,
-		"{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, spec: {prune: true}}":                                  true,
-		"{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, spec: {deletionPolicy: Delete}}":                       true,
-		"{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, spec: {prune: true, deletionPolicy: Orphan}}":          false,
-		"{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease}":                                                              true,
-		"{apiVersion: argoproj.io/v1alpha1, kind: Application}":                                                                   false,
-		"{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {finalizers: [resources-finalizer.argocd.argoproj.io]}}": true,
-		"{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet}":                                                                true,
+		"{apiVersion: v1, kind: PersistentVolume, spec: {persistentVolumeReclaimPolicy: Delete}}":                                                   true,
+		"{apiVersion: v1, kind: PersistentVolume, spec: {persistentVolumeReclaimPolicy: Retain}}":                                                   false,
+		"{apiVersion: apps/v1, kind: StatefulSet, spec: {volumeClaimTemplates: [{}], persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}}}": true,
+		"{apiVersion: apps/v1, kind: StatefulSet}":                                                                                                  false,
+		"{apiVersion: v1, kind: PersistentVolumeClaim}":                                                                                             true,
+		"{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {" + controlled + "}}":                                                             true,
+		"{apiVersion: v1, kind: Pod, metadata: {" + controlled + "}}":                                                                               false,
+		"{apiVersion: v1, kind: Namespace}":                                                                                                         true,
+		"{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition}":                                                                     true,
+		"{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, spec: {prune: true}}":                                                    true,
+		"{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, spec: {deletionPolicy: Delete}}":                                         true,
+		"{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, spec: {prune: true, deletionPolicy: Orphan}}":                            false,
+		"{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease}":                                                                                true,
+		"{apiVersion: argoproj.io/v1alpha1, kind: Application}":                                                                                     false,
+		"{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {finalizers: [resources-finalizer.argocd.argoproj.io]}}":                   true,
+		"{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet}":                                                                                  true,
 	} {
 		v := guard.Judge(guard.Change{Before: object(text)}, guard.Evidence{})
 		if v.RequiresAck != want || strings.Contains(v.Reason, "empty") != want {

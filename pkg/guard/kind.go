@@ -83,6 +83,8 @@ func (k Kind) Applied(object manifest.Object) bool {
 const (
 	kustomizeGroup = "kustomize.toolkit.fluxcd.io"
 	helmGroup      = "helm.toolkit.fluxcd.io"
+	sourceGroup    = "source.toolkit.fluxcd.io"
+	operatorGroup  = "fluxcd.controlplane.io"
 	argoGroup      = "argoproj.io"
 )
 

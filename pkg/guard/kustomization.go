@@ -25,10 +25,14 @@ const (
 
 func newKustomization(t *trial) *kustomization {
 	settled, _ := lastReconcile(t.owner.Object)
+	intact := t.unwrittenSinceReconcile()
 	if optsOut(t.Before) {
-		settled = time.Time{} // those reconciles passed the object by
+		settled, intact = time.Time{}, false // those reconciles passed the object by
 	}
-	t.declared, t.serverSide = t.declaration(settled), true
+	t.declared, t.serverSide = t.declaration(settled, func(path) bool { return intact }), true
+	if t.declared.manifest == nil && t.owner.behind() {
+		t.declared.doubtUnrecorded("the Kustomization has yet to apply its newest revision", anyField)
+	}
 	t.declared.object = t.declared.object.Without("status") // Flux drops it before it applies
 	t.addFluxMetadata(kustomizeGroup)
 	return &kustomization{trial: t, live: t.standing(), hold: t.fluxHold(func(ready manifest.Object) bool {
@@ -156,7 +160,7 @@ func (k *kustomization) takesOver(f field) string {
 	if marked(ssaMarker, "merge", k.declared.object, k.live) {
 		return ""
 	}
-	return k.takenOver(f, takenByFlux)
+	return k.takenOver(f, func(manager string) bool { return takenByFlux(manager) || k.overridden(manager) })
 }
 
 func takenByFlux(manager string) bool {

@@ -29,7 +29,7 @@ func (o *Owner) SyncPolicy() *SyncPolicy {
 		flux.SelfHeal = new(active && spec.Text("driftDetection", "mode") == "enabled")
 		return flux
 	case o.Kind == ApplicationSet:
-		updates := updatesApplications(o.Object)
+		updates := o.updatesApplications()
 		return &SyncPolicy{Tool: "argocd", Auto: &updates, SelfHeal: &updates}
 	}
 	automated := automation(o.Object)

@@ -9,17 +9,18 @@ import (
 
 // Reapplied returns what the object would become, step by step, when the owner
 // next applies its source over a change. If the API server would refuse to
-// update c.After to one of them, set [Owner.Refusal]. There are none if the
+// update c.After to one of them, set [Owner.Refusal]. They are in [Owner.AppliedVersion].
+// There are none if the
 // owner would change nothing, or if too little is known.
 func Reapplied(c Change, owner Owner) []manifest.Object {
 	t := newTrial(c, Evidence{}, &owner)
-	if t.rules == nil || c.After == nil || t.declared.loose {
+	if t.rules == nil || c.After == nil || t.declared.loose || t.otherVersion() != "" {
 		return nil
 	}
 	if _, exempt := t.rules.exempt(); exempt {
 		return nil
 	}
-	return slices.DeleteFunc(t.rules.reapplied(), func(next manifest.Object) bool { return equal(map[string]any(next), map[string]any(c.After)) })
+	return slices.DeleteFunc(t.rules.reapplied(), func(next manifest.Object) bool { return equal(map[string]any(next), map[string]any(t.After)) })
 }
 
 // applied returns After with the declared fields laid over it.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/keelson/keelson/internal/dataloss"
 	"github.com/keelson/keelson/pkg/manifest"
 )
 
@@ -17,7 +18,7 @@ type Remedy struct {
 	manifest.Position
 	// SetAt is where the variable behind the field got its value.
 	SetAt manifest.Position `json:"setAt,omitzero"`
-	// FieldManager is a field manager under which the same write stays.
+	// FieldManager is a field manager under which the same write stays, if this one is not made first.
 	FieldManager string `json:"fieldManager,omitempty"`
 	// Commands are for a POSIX shell, in order.
 	Commands []string `json:"commands,omitempty"`
@@ -30,19 +31,53 @@ const keptManager = "flux-client-side-apply"
 const maxPlaces = 10
 
 func (t *trial) remedies(v Verdict) []Remedy {
-	if v.Outcome == Stays {
+	// Whatever makes such a write last destroys the data too.
+	switch loses := t.ownLoss(); {
+	case v.Outcome == Stays, loses == dataloss.Certain:
 		return nil
+	case loses == dataloss.Possible:
+		return []Remedy{{Text: "Propose the change in the source instead, and run keelson plan before it is merged: that shows what it would delete."}}
 	}
 	remedies := t.sourceRemedies()
-	if t.owner.Kind == Kustomization && t.After != nil && t.Subresource == "" && t.Manager != keptManager && t.staysUnder(keptManager) {
-		remedies = append(remedies, Remedy{Text: "Or repeat the write with --field-manager=" + keptManager + ", whose fields Flux keeps.", FieldManager: keptManager})
+	if t.owner.Kind == Kustomization && t.After != nil && t.Subresource == "" {
+		remedies = append(remedies, t.takeoverRemedies()...)
 	}
 	if v.Outcome == Undone && v.Level == WillRevert {
-		if pause, ok := pauseRemedy(t.owner); ok {
+		if pause, ok := t.pauseRemedy(); ok {
 			remedies = append(remedies, pause)
 		}
 	}
 	return remedies
+}
+
+// takeoverRemedies are for fields that Flux removes only because of who set them.
+func (t *trial) takeoverRemedies() (remedies []Remedy) {
+	// Without a name of its own, the manager is that of a kubectl command that has no --field-manager, such as drain.
+	unnamed := t.Manager == "kubectl" && t.tracked() && !slices.ContainsFunc(entriesOf(t.After), func(e entry) bool { return e.manager == t.Manager && e.apply })
+	if !unnamed && t.Manager != keptManager && t.staysUnder(keptManager) {
+		remedies = append(remedies, Remedy{
+			Text: "Or, in place of this write, make it with --field-manager=" + keptManager + ", whose fields Flux keeps.", FieldManager: keptManager,
+		})
+	}
+	if t.staysIfMerged() {
+		remedies = append(remedies, Remedy{
+			Text:     "Or have Flux keep all that kubectl adds to this object.",
+			Commands: []string{t.kubectl(t.id.Namespace, "annotate", "--overwrite", resourceName(t.id), ssaMarker+"=merge", "--field-manager="+keptManager)},
+		})
+	}
+	return remedies
+}
+
+// staysIfMerged reports whether the write would stay on an object that is marked ssa: merge.
+func (t *trial) staysIfMerged() bool {
+	if t.Before == nil || t.declared.object.Annotation(ssaMarker) != "" ||
+		slices.ContainsFunc(t.fields, func(f field) bool { return t.claim(f, f.path.serverUnit()) == differs }) {
+		return false
+	}
+	other := t.Change
+	other.Before, other.After = t.Before.With("merge", "metadata", "annotations", ssaMarker), t.After.With("merge", "metadata", "annotations", ssaMarker)
+	_, v := decide(other, t.evidence)
+	return v.Outcome == Stays
 }
 
 // staysUnder reports whether the same write would stay if another field manager made it.
@@ -61,7 +96,11 @@ func (t *trial) staysUnder(manager string) bool {
 
 // sourceRemedies says where in the source to make the change.
 func (t *trial) sourceRemedies() []Remedy {
-	if t.owner.Kind == HelmRelease && t.owner.Parent != nil {
+	// No line of the source holds the owner's own marks. The nearest is its name, and a renamed owner prunes all that it applied.
+	if len(t.fields) > 0 && !slices.ContainsFunc(t.fields, func(f field) bool { return !t.declared.isMark(f.path) }) {
+		return nil
+	}
+	if t.owner.Kind == HelmRelease && t.owner.Parent != nil && !t.owner.generates(t.id) && !isCRD(t.id) {
 		for _, parent := range t.owner.Parent.Owners {
 			if parent.Source != nil && parent.Source.Object != nil && parent.Source.Locate != nil {
 				at, _ := parent.Source.Locate(manifest.Keys("spec", "values"))
@@ -70,20 +109,26 @@ func (t *trial) sourceRemedies() []Remedy {
 		}
 	}
 	source := t.owner.Source
-	if source == nil || source.Object == nil || source.Locate == nil {
+	if source == nil || source.Object == nil || source.Locate == nil || t.otherVersion() != "" {
 		return []Remedy{{Text: t.sourceInWords()}}
 	}
 	if t.After == nil {
 		at, _ := source.Locate(nil)
 		return []Remedy{{Text: "Remove the object from " + at.String() + ".", Position: at}}
 	}
-	var remedies []Remedy
+	return t.fieldRemedies(source)
+}
+
+// fieldRemedies names the place of each field that does not last.
+func (t *trial) fieldRemedies(source *Source) (remedies []Remedy) {
 	for i, result := range t.fieldResults() {
-		if result.Outcome == Stays || len(remedies) == maxPlaces {
+		if result.Outcome == Stays || len(remedies) == maxPlaces || t.declared.isMark(t.fields[i].path) {
 			continue
 		}
 		p := t.fields[i].path[:t.fields[i].shown]
 		r := Remedy{Field: p.String()}
+		_, remains := p.in(t.After)
+		remains = remains || t.fields[i].described
 		if source.asStringData(p) {
 			p = path{keyStep("stringData"), p[1]}
 		}
@@ -93,6 +138,8 @@ func (t *trial) sourceRemedies() []Remedy {
 		switch {
 		case r.File == "":
 			r = Remedy{Text: t.sourceInWords()}
+		case declared && !remains:
+			r.Text, r.SetAt = "Remove "+r.Field+" at "+at+".", manifest.Position{}
 		case r.SetAt.File != "":
 			r.Text = "Change the value at " + r.SetAt.String() + ", which sets " + r.Field + " in " + at + "."
 		case declared:
@@ -117,6 +164,12 @@ func (t *trial) sourceInWords() string {
 		return "Make the change in " + spec.Text("sourceRef", "kind") + " " + spec.Text("sourceRef", "name") + ", under ./" +
 			strings.TrimLeft(strings.TrimPrefix(spec.Text("path"), "./"), "/") + "."
 	case HelmRelease:
+		if t.owner.generates(t.id) {
+			return "Make the change in the HelmRelease's spec.chart, where that is declared."
+		}
+		if h, _ := t.rules.(*helm); h.fromCRDsFolder() {
+			return "Make the change in the chart's crds folder."
+		}
 		return "Make the change in the HelmRelease's values or postRenderers, where that is declared."
 	case ApplicationSet:
 		return "Make the change in the ApplicationSet's template, or list the field in its ignoreApplicationDifferences."
@@ -129,7 +182,8 @@ func (t *trial) sourceInWords() string {
 
 // pauseRemedy gives the commands that pause an owner so that it stays paused:
 // where its own owner would undo that, that one is paused first.
-func pauseRemedy(owner *Owner) (Remedy, bool) {
+func (t *trial) pauseRemedy() (Remedy, bool) {
+	owner := t.owner
 	r := Remedy{Text: "To keep it for now, pause its owner. That holds back all of the owner's objects."}
 	for {
 		var keys []string
@@ -142,7 +196,7 @@ func pauseRemedy(owner *Owner) (Remedy, bool) {
 			return r, false
 		}
 		paused := owner.Kind != Application
-		r.Commands = slices.Insert(r.Commands, 0, pauseCommand(owner, paused, keys))
+		r.Commands = slices.Insert(r.Commands, 0, t.pauseCommand(owner, paused, keys))
 		if owner.Parent == nil {
 			r.Text += " Whether something would undo the pause was not checked."
 			return r, true
@@ -151,30 +205,42 @@ func pauseRemedy(owner *Owner) (Remedy, bool) {
 		if owner.Object.Get(keys...) == paused {
 			pause.Before = owner.Object.Without(keys...)
 		}
-		t, v := decide(pause, *owner.Parent)
+		above, v := decide(pause, *owner.Parent)
 		if v.Outcome == Unknown {
 			r.Text += " It is not known whether the pause holds: " + v.Reason
 		}
-		if v.Outcome != Undone || t.rules == nil {
+		if v.Outcome != Undone || above.rules == nil {
 			return r, true
 		}
-		owner = t.owner
+		owner = above.owner
 		r.Text = "To keep it for now, pause its owner, and first " + owner.String() + ", which would undo that. That holds back all of their objects."
 	}
 }
 
-func pauseCommand(owner *Owner, paused bool, keys []string) string {
+func (t *trial) pauseCommand(owner *Owner, paused bool, keys []string) string {
 	patch := manifest.Object{}.With(paused, keys...)
 	if owner.Object.Get(keys...) == paused {
 		// A patch that changes nothing takes no field over. An apply shares it, which is enough to keep it.
 		patch["apiVersion"], patch["kind"] = owner.Object.APIVersion(), string(owner.Kind)
 		body, _ := json.Marshal(patch.With(owner.Name, "metadata", "name"))
 		return ShellCommand("echo", string(body)) + " | " +
-			ShellCommand("kubectl", "-n", owner.Namespace, "apply", "--server-side", "--field-manager=keelson-pause", "-f", "-")
+			t.kubectl(owner.Namespace, "apply", "--server-side", "--field-manager=keelson-pause", "-f", "-")
 	}
 	body, _ := json.Marshal(patch)
-	return ShellCommand("kubectl", "-n", owner.Namespace, "patch", strings.ToLower(string(owner.Kind))+"."+owner.Object.ID().Group+"/"+owner.Name,
-		"--type=merge", "-p", string(body), "--field-manager="+keptManager)
+	return t.kubectl(owner.Namespace, "patch", resourceName(owner.Object.ID()), "--type=merge", "-p", string(body), "--field-manager="+keptManager)
+}
+
+// kubectl words a command for the object's cluster.
+func (t *trial) kubectl(namespace string, args ...string) string {
+	if namespace != "" {
+		args = slices.Concat([]string{"-n", namespace}, args)
+	}
+	return ShellCommand(slices.Concat([]string{"kubectl"}, t.evidence.KubectlFlags, args)...)
+}
+
+// resourceName names an object as kubectl takes it.
+func resourceName(id manifest.ID) string {
+	return strings.TrimSuffix(strings.ToLower(id.Kind)+"."+id.Group, ".") + "/" + id.Name
 }
 
 // ShellCommand joins words into a command for a POSIX shell, in which each stays one word.

@@ -14,6 +14,7 @@ import (
 // entry is one item of managedFields.
 type entry struct {
 	manager, subresource string
+	apiVersion           string
 	apply                bool
 	time                 string
 	fields               manifest.Object
@@ -24,7 +25,7 @@ func entriesOf(object manifest.Object) []entry {
 	entries := make([]entry, len(items))
 	for i, item := range items {
 		entries[i] = entry{
-			manager: item.Text("manager"), subresource: item.Text("subresource"),
+			manager: item.Text("manager"), subresource: item.Text("subresource"), apiVersion: item.APIVersion(),
 			apply: item.Text("operation") == "Apply", time: item.Text("time"), fields: item.Map("fieldsV1"),
 		}
 	}

@@ -45,13 +45,25 @@ const (
 
 func (l Level) rank() int { return slices.Index([]Level{None, Info, MayRevert, WillRevert}, l) }
 
+// Loss says whether stored data goes because of a write. It is empty if none does.
+type Loss string
+
+// The losses. Both need acknowledgment, whatever the outcome.
+const (
+	PossibleLoss Loss = "possible"
+	CertainLoss  Loss = "certain"
+)
+
+func (l Loss) rank() int { return slices.Index([]Loss{PossibleLoss, CertainLoss}, l) }
+
 // Result is what becomes of a write, or of all of them.
 type Result struct {
 	Outcome Outcome `json:"outcome"`
 	Level   Level   `json:"level"`
 	// When completes "It happens ...". It is empty for [Stays] and [Unknown].
-	When   string `json:"when,omitempty"`
-	Reason string `json:"reason,omitempty"`
+	When     string `json:"when,omitempty"`
+	Reason   string `json:"reason,omitempty"`
+	DataLoss Loss   `json:"dataLoss,omitempty"`
 }
 
 // Worse reports whether r is worse than other.
@@ -59,7 +71,22 @@ func (r Result) Worse(other Result) bool {
 	if r.Level != other.Level {
 		return r.Level.rank() > other.Level.rank()
 	}
-	return r.Outcome.rank() > other.Outcome.rank()
+	if r.Outcome != other.Outcome {
+		return r.Outcome.rank() > other.Outcome.rank()
+	}
+	return r.DataLoss.rank() > other.DataLoss.rank()
+}
+
+// Join returns the worse of two results, with the worse of their losses.
+func (r Result) Join(other Result) Result {
+	if other.Worse(r) {
+		r, other = other, r
+	}
+	if other.DataLoss.rank() > r.DataLoss.rank() {
+		r.DataLoss = other.DataLoss
+		r.Reason += " " + other.Reason
+	}
+	return r
 }
 
 func harmless(reason string) Result { return Result{Outcome: Stays, Level: None, Reason: reason} }
@@ -118,13 +145,21 @@ func (v Verdict) Confirms(acknowledged string) bool {
 	return v.Key != "" && (!v.RequiresAck || acknowledged == v.Key)
 }
 
+// AfterTheWrite returns the verdict for a write that is made in any case. It leaves out the
+// remedy of another field manager: repeating a write changes nothing, and takes no field over.
+func (v Verdict) AfterTheWrite() Verdict {
+	v.Remedies = slices.DeleteFunc(slices.Clone(v.Remedies), func(r Remedy) bool { return r.FieldManager != "" })
+	return v
+}
+
 // sumUp derives all that follows from the writes.
 func (v *Verdict) sumUp() {
 	v.Result = harmless("")
 	for i, w := range v.Writes {
-		if i == 0 || w.Worse(v.Result) {
+		if i == 0 {
 			v.Result = w.Result
 		}
+		v.Result = v.Join(w.Result)
 	}
 	v.RequiresAck = v.Level.rank() >= MayRevert.rank()
 	if v.Level != None {
@@ -143,6 +178,17 @@ func (v *Verdict) sumUp() {
 }
 
 func (v *Verdict) headline() string {
+	warning := map[Loss]string{PossibleLoss: "This change may destroy data.", CertainLoss: "This change destroys data."}[v.DataLoss]
+	switch {
+	case warning == "":
+		return v.outcomeInWords()
+	case v.Outcome == Stays:
+		return warning
+	}
+	return warning + " " + v.outcomeInWords()
+}
+
+func (v *Verdict) outcomeInWords() string {
 	owned := v.Owner != OwnerRef{}
 	who := "Its controller"
 	if owned && v.Through == (manifest.Ref{}) && (v.Outcome != Undone || v.Level != Info) {
@@ -151,6 +197,9 @@ func (v *Verdict) headline() string {
 	what := "this change"
 	if slices.ContainsFunc(v.Writes, func(w Assessment) bool { return w.Outcome == Stays && w.Level == Info }) {
 		what = "part of this change"
+	}
+	if v.DataLoss != "" && v.Writes[0].Scope == ScopeDelete && (v.Outcome == Undone || v.Outcome == UndoneLater) {
+		return who + " will create the object again, but not its data."
 	}
 	switch v.Outcome {
 	case DestroysObject:
@@ -167,9 +216,6 @@ func (v *Verdict) headline() string {
 		}
 		return who + " may undo " + what + "."
 	default:
-		if v.RequiresAck {
-			return "This delete takes more than the object with it."
-		}
 		if !owned {
 			return "This change will last."
 		}

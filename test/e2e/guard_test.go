@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -149,7 +150,7 @@ func TestGuardPredicts(t *testing.T) {
 func (c guardedWrite) run(t *testing.T) {
 	lab, dir := testenv.SharedLab(t), t.TempDir()
 	namespace := lab.Namespace(t)
-	reconcile, prompt := startOwner(t, namespace, dir, c.owner)
+	reconcile, prompt := startOwner(t, namespace, dir, c.owner, guardedObjects, nil)
 	writeGuardFile(t, dir, "settings.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings}\ndata: {mode: debug}\n")
 	if earlier, last, ok := strings.Cut(c.command, " ; "); ok {
 		lab.Kubectl(t, strings.Fields("-n "+namespace+" "+earlier)...)
@@ -228,12 +229,13 @@ func writeGuardFile(t *testing.T, dir, name, text string) {
 
 // startOwner deploys the objects. It returns what the owner does by itself, and
 // what it does when prompted by a resume, commit or upgrade. Each reports success.
-func startOwner(t *testing.T, namespace, dir, owner string) (reconcile, prompt func() bool) {
+func startOwner(t *testing.T, namespace, dir, owner, objects string, chartFiles testenv.Files) (reconcile, prompt func() bool) {
 	lab := testenv.SharedLab(t)
 	kind, extra, _ := strings.Cut(owner, " ")
 	ready := func(o manifest.Object) bool { return testenv.Ready(o).Text("status") == "True" }
 	idle := func() bool { return true }
-	chart := testenv.Files{"Chart.yaml": "{apiVersion: v2, name: app, version: 1.0.0}", "templates/all.yaml": guardedObjects}
+	chart := testenv.Files{"Chart.yaml": "{apiVersion: v2, name: app, version: 1.0.0}", "templates/all.yaml": objects}
+	maps.Copy(chart, chartFiles)
 	switch kind {
 	case "helm":
 		for name, text := range chart {
@@ -252,11 +254,12 @@ func startOwner(t *testing.T, namespace, dir, owner string) (reconcile, prompt f
 	case "HelmRelease":
 		lab.PublishChart(t, namespace, "app", chart)
 		ref := lab.Apply(t, fmt.Sprintf(`{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: app, namespace: %s}, spec: {
-			interval: 1h, chartRef: {kind: HelmChart, name: app}, install: {disableWait: true}, upgrade: {disableWait: true}, %s}}`, namespace, extra))[0].Ref()
+			interval: 1h, chartRef: {kind: HelmChart, name: app}, install: {disableWait: true}, upgrade: {disableWait: true}, uninstall: {disableWait: true}}}`, namespace))[0].Ref()
+		lab.Patch(t, ref, testenv.Objects(t, "{spec: {"+extra+"}}")[0])
 		lab.WaitReady(t, ref)
 		return func() bool { return ready(lab.Reconcile(t, ref)) }, func() bool { return ready(lab.ForceUpgrade(t, ref)) }
 	}
-	lab.Publish(t, namespace, "repo", testenv.Files{"all.yaml": guardedObjects})
+	lab.Publish(t, namespace, "repo", testenv.Files{"all.yaml": objects})
 	ref := lab.Apply(t, guardedKustomization(namespace, "app", "repo", ""))[0].Ref()
 	lab.WaitReady(t, ref)
 	spec := testenv.Objects(t, "{spec: {"+extra+"}}")[0]
@@ -264,7 +267,7 @@ func startOwner(t *testing.T, namespace, dir, owner string) (reconcile, prompt f
 	reconcile = func() bool { return ready(lab.Reconcile(t, ref)) }
 	prompt = func() bool {
 		lab.Patch(t, ref, manifest.Object{}.With(false, "spec", "suspend"))
-		lab.Publish(t, namespace, "repo", testenv.Files{"all.yaml": guardedObjects, "new.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: new}}"})
+		lab.Publish(t, namespace, "repo", testenv.Files{"all.yaml": objects, "new.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: new}}"})
 		return ready(lab.Reconcile(t, ref))
 	}
 	if spec.Bool("spec", "suspend") {

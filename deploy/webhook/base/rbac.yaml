@@ -26,6 +26,17 @@ rules:
     resources: [configmaps]
     resourceNames: [argocd-cm]
     verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [argocd-cmd-params-cm]
+    verbs: [get]
+  # The claims that go with a deleted object, and the autoscaler of a scaled one.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [list]
+  - apiGroups: [autoscaling]
+    resources: [horizontalpodautoscalers]
+    verbs: [list]
   # The schema of a custom resource that is written.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]

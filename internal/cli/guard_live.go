@@ -45,7 +45,7 @@ func (f *guardFlags) connect(cmd *cobra.Command) (c connection, err error) {
 	c.cluster.ListsLast = listsLast
 	c.recorder = &evidence.Recorder{Reader: c.cluster}
 	if c.gatherer, c.close, err = f.gatherer(cmd, c.recorder); err == nil {
-		c.gatherer.KubectlFlags = kubectlFlags(f.connection)
+		c.gatherer.KubectlFlags = kubectlFlags(f.connection, "kubeconfig", "context", "cluster", "server", "user", "as")
 	}
 	return c, err
 }
@@ -53,11 +53,11 @@ func (f *guardFlags) connect(cmd *cobra.Command) (c connection, err error) {
 // listsLast is short enough for a verdict that a person has confirmed to be judged anew.
 const listsLast = time.Second
 
-// kubectlFlags gives those of the connection flags that a printed command needs to reach the same cluster. None holds a credential.
-func kubectlFlags(flags *pflag.FlagSet) (given []string) {
-	for _, name := range []string{"kubeconfig", "context", "cluster", "server", "user", "as"} {
-		if flag := flags.Lookup(name); flag != nil && flag.Value.String() != "" {
-			given = append(given, "--"+name+"="+flag.Value.String())
+// kubectlFlags gives those of some flags that are set, for a printed command to reach the same cluster. Name none that holds a credential.
+func kubectlFlags(flags *pflag.FlagSet, names ...string) (given []string) {
+	for _, name := range names {
+		if value := flags.Lookup(name).Value.String(); value != "" {
+			given = append(given, "--"+name+"="+value)
 		}
 	}
 	return given

@@ -63,9 +63,9 @@ func (r *Recorder) note(asked manifest.ID, err error, objects ...manifest.Object
 }
 
 // Save writes a change and what was read for it into a folder that it creates,
-// and returns the arguments of the guard command that judge it again. Secret
-// values are replaced so that only their equality shows, and what the verdict
-// does not use of release records, Helm values and argocd-cm is left out.
+// and returns the arguments of the guard command that judge it again. Secrets, and
+// values that may come from one, are replaced so that only their equality shows. What
+// the verdict does not use of release records, Helm values and argocd-cm is left out.
 func (r *Recorder) Save(dir string, change guard.Change, e guard.Evidence) ([]string, error) {
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return nil, err
@@ -76,7 +76,7 @@ func (r *Recorder) Save(dir string, change guard.Change, e guard.Evidence) ([]st
 	for _, id := range slices.SortedFunc(maps.Keys(r.seen), manifest.ID.Compare) {
 		objects = append(objects, needed(r.seen[id]))
 	}
-	hide := redactor{}
+	hide := newRedactor(context.Background(), r.Reader, change, e)
 	args := []string{"--now", e.Now.UTC().Format(time.RFC3339)}
 	for _, file := range []struct {
 		name    string

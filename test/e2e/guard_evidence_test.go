@@ -132,6 +132,10 @@ func TestGuardLooksBeyondTheObject(t *testing.T) {
 		"replaced":                   {byFlux, settingsMap, replace, trace, mode, guard.Undone, ""},
 		"replaced, release":          {withDrift, settingsMap, replace, trace, mode, guard.Undone, ""},
 		"replaced, helm":             {"helm ", settingsMap, replace, trace, mode, guard.BlocksOwner, ""},
+		"labels removed":             {byFlux, settingsMap, "k label configmap settings kustomize.toolkit.fluxcd.io/name- kustomize.toolkit.fluxcd.io/namespace-", trace + asDashboard, mode, guard.Undone, ""},
+		"removed key, release":       {withDrift, settingsMap, `k patch configmap settings -p '{"data":{"mode":null}}'`, trace + asDashboard, mode, guard.Undone, ""},
+		"repeated declared":          {byRelease, settingsMap, `k patch configmap settings -p '{"data":{"mode":"trace"}}'`, trace, mode, guard.UndoneLater, ""},
+		"repeated as its holder":     {byFlux, backupJob, `k patch cronjob backup -p '{"spec":{"suspend":true}}'` + asDashboard, suspend, "cronjob/backup .spec.suspend", guard.Stays, ""},
 		"made again by hand":         {byFlux, settingsMap, recreate, trace + asDashboard, mode, guard.Unknown, guard.Undone},
 		"made again by hand, helm":   {"helm --server-side=false", settingsMap, recreate, trace, mode, guard.UndoneLater, ""},
 		"removed entry":              {byFlux, webWithAlias, "k set env deployment/web A-", "set env deployment/web A=2" + asDashboard, "deployment/web .spec.template.spec.containers[0].env", guard.Unknown, guard.Undone},
@@ -238,6 +242,27 @@ func TestGuardKnowsThatDriftOfASecretIsNotCorrected(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestGuardFixesHoldInPlaceOfTheWrite(t *testing.T) {
+	t.Parallel()
+	const command, watch = `patch cronjob backup -p {"spec":{"suspend":true}}`, "cronjob/backup .spec.suspend"
+	t.Run("field manager", func(t *testing.T) {
+		t.Parallel()
+		d := deploy(t, byFlux, backupJob, nil)
+		manager := d.guard(command).Verdicts[0].Remedies[1].FieldManager
+		if got := d.guard(command + " --field-manager=" + manager); got.exit != 0 || d.field(watch) != "true" || d.observe(watch) != guard.Stays {
+			t.Errorf("under %q, got %+v", manager, got)
+		}
+	})
+	t.Run("pause of a release", func(t *testing.T) {
+		t.Parallel()
+		d := deploy(t, withDrift, "---\n"+strings.Replace(backupJob, "schedule:", "suspend: false, schedule:", 1), nil)
+		d.shell(d.guard(command).Verdicts[0].Remedies[1].Commands[0])
+		if got := d.guard(command, "--yes"); got.Outcome != guard.UndoneLater || d.field("helmrelease/app .spec.suspend") != "true" {
+			t.Errorf("got %+v", got)
+		}
+	})
 }
 
 // A fix that is printed with --yes is run after the write, and must hold then.

@@ -21,7 +21,7 @@ type subject struct {
 	live     manifest.Object
 	kind     Kind
 	evidence guard.Evidence
-	masker   *mask.Masker
+	masker   *mask.Live
 }
 
 func (c *Cluster) subject(ctx context.Context, t Target) (*subject, error) {
@@ -30,28 +30,10 @@ func (c *Cluster) subject(ctx context.Context, t Target) (*subject, error) {
 		return nil, err
 	}
 	s := &subject{live: live, kind: kind, evidence: c.Gatherer.Gather(ctx, guard.Change{Before: live, After: live})}
-	secrets := []manifest.Object{live}
-	for _, ref := range secretsOf(s.evidence) {
-		secret, _ := c.reader.Get(ctx, ref) // what the caller may not read cannot be recognised
-		secrets = append(secrets, secret)
-	}
-	s.masker = mask.Of(live.Ref(), secrets...)
+	holders, complete := evidence.ReadSecrets(ctx, c.reader, s.evidence)
+	s.masker = mask.Of(live.Ref(), append(holders, live)...)
+	s.masker.Blind = s.masker.Blind || !complete
 	return s, nil
-}
-
-// secretsOf lists the Secrets that owners, and their owners, take variables or Helm values from.
-func secretsOf(e guard.Evidence) (refs []manifest.Ref) {
-	for _, owner := range e.Owners {
-		for _, from := range slices.Concat(owner.Object.Maps("spec", "postBuild", "substituteFrom"), owner.Object.Maps("spec", "valuesFrom")) {
-			if from.Kind() == "Secret" {
-				refs = append(refs, manifest.Ref{APIVersion: "v1", Kind: "Secret", Namespace: owner.Namespace, Name: from.Text("name")})
-			}
-		}
-		if owner.Parent != nil {
-			refs = append(refs, secretsOf(*owner.Parent)...)
-		}
-	}
-	return refs
 }
 
 func (s *subject) version() string { return s.live.Text("metadata", "resourceVersion") }

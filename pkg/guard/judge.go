@@ -3,6 +3,7 @@ package guard
 import (
 	"slices"
 
+	"github.com/keelson/keelson/internal/memo"
 	"github.com/keelson/keelson/pkg/manifest"
 )
 
@@ -55,6 +56,8 @@ type trial struct {
 	// ref names the object in the version in which it is written.
 	ref   manifest.Ref
 	spans map[string]span
+	// risks saves a pass over an owner's inventory for each written field.
+	risks memo.Map[manifest.ID, manifest.ID]
 
 	owner    *Owner
 	rules    rules // nil unless the owner is known, and manages this very object

@@ -180,12 +180,15 @@ func (t *trial) lostWithOutput(owner manifest.Object, cause string) loss {
 
 // atRisk finds an object in an owner's inventory whose deletion can destroy data.
 func (t *trial) atRisk(owner manifest.Object) (manifest.ID, bool) {
-	for _, id := range inventoryOf(owner) {
-		if MayHoldData(id, t.evidence.DataKinds) {
-			return id, true
+	found := t.risks.Get(owner.ID(), func() manifest.ID {
+		for _, id := range inventoryOf(owner) {
+			if MayHoldData(id, t.evidence.DataKinds) {
+				return id
+			}
 		}
-	}
-	return manifest.ID{}, false
+		return manifest.ID{}
+	})
+	return found, found != manifest.ID{}
 }
 
 // MayHoldData reports whether deleting an object can destroy data, as far as its identity

@@ -77,7 +77,7 @@ var releaseSpecs = map[string]string{
     annotations: {contact: sales}
   postRenderers:
     - kustomize:
-        images: [{name: example.com/shop, newName: example.com/mirror/shop, newTag: "5"}]
+        images: [{name: example.com/shop, newName: example.com/mirror/shop, newTag: "5"}, {name: example.com/shop, newTag: "6"}]
         patches:
           - target: {kind: ConfigMap}
             patch: '- {op: add, path: /metadata/annotations/patched, value: "first"}'
@@ -116,6 +116,8 @@ data:
   date: 2024-01-02
   time: 2024-1-2 3:04:05.60
   quoted: "2024-01-02"
+  {{- $none := lookup "v1" "Secret" "absent" "" }}
+  lookup: {{ $none.kind }} {{ len $none.items }}
   last: |
     the file does not end in a break`
 
@@ -167,20 +169,60 @@ func TestChartsThatHelmControllerRefuses(t *testing.T) {
 	for name, c := range map[string]struct{ template, ours, theirs string }{
 		"a repeated key":    {strings.Replace(configMap, "%s", ", a: c", 1), "comes twice", "already defined"},
 		"a repeated object": {strings.Repeat("\n---\n"+strings.Replace(configMap, "%s", "", 1), 2), "both give", "already registered id"},
+		"the default namespace and none": {
+			"{apiVersion: v1, kind: Secret, metadata: {name: a}}\n---\n{apiVersion: v1, kind: Secret, metadata: {name: a, namespace: default}}", "both give", "already registered id",
+		},
+		"a lookup of an old API": {`{{ $_ := lookup "extensions/v1beta1" "Ingress" "a" "b" }}`, "does not serve", "unable to get apiresource"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			remote := testenv.NewRemote(t)
 			remote.Chart(t, testenv.Files{"Chart.yaml": "{apiVersion: v2, name: shop, version: 1.0.0}", "templates/bad.yaml": c.template})
 			release, got := installAndRender(t, remote, "  chartRef: {kind: OCIRepository, name: shop}")
-			if got.exit != 1 || !strings.Contains(got.stderr, c.ours) {
-				t.Errorf("keelson render: %+v", got)
-			}
-			testenv.SharedLab(t).Wait(t, release.Ref(), func(o manifest.Object) bool {
-				return strings.Contains(testenv.Ready(o).Text("message"), c.theirs)
-			})
+			expectRefusal(t, release, got, c.ours, c.theirs)
 		})
 	}
+}
+
+func TestChartsInGitThatFluxRefuses(t *testing.T) {
+	t.Parallel()
+	const chart = "{apiVersion: v2, name: shop, version: 1.0.0"
+	for name, c := range map[string]struct {
+		files              testenv.Files
+		spec, ours, theirs string
+	}{
+		"a large file":         {testenv.Files{"shop/big.txt": strings.Repeat("#", 6_000_000)}, "", "larger than 5 MiB", "exceeds limit"},
+		"no values to replace": {testenv.Files{"prod.yaml": "a: 1"}, "valuesFiles: [prod.yaml]", "no values.yaml", "failed to locate values file"},
+		"all values files missing": {
+			testenv.Files{"shop/values.yaml": "size: large", "shop/templates/a.yaml": `{{ $_ := required "set a size" .Values.size }}`},
+			"valuesFiles: [absent.yaml], ignoreMissingValuesFiles: true", "set a size", "set a size",
+		},
+		"a dependency without a version": {
+			testenv.Files{"shop/Chart.yaml": chart + ", dependencies: [{name: db, repository: 'file://../db'}]}", "db/Chart.yaml": "{apiVersion: v2, name: db, version: 1.0.0}"},
+			"", "without a version", "invalid version/constraint",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			remote, files := testenv.NewRemote(t), testenv.Files{"shop/Chart.yaml": chart + "}"}
+			maps.Copy(files, c.files)
+			remote.Commit(t, "charts", files)
+			release, got := installAndRender(t, remote,
+				`  chart: {metadata: {labels: {$REAL: "true"}}, spec: {chart: ./shop, sourceRef: {kind: GitRepository, name: charts}, `+c.spec+"}}")
+			expectRefusal(t, release, got, c.ours, c.theirs)
+		})
+	}
+}
+
+// expectRefusal looks for one text in keelson's errors, and waits for another in the release's status.
+func expectRefusal(t *testing.T, release manifest.Object, got outcome, ours, theirs string) {
+	t.Helper()
+	if got.exit != 1 || !strings.Contains(got.stderr, ours) {
+		t.Errorf("keelson render: %+v", got)
+	}
+	testenv.SharedLab(t).Wait(t, release.Ref(), func(o manifest.Object) bool {
+		return strings.Contains(testenv.Ready(o).Text("message"), theirs)
+	})
 }
 
 // installAndRender gives the same objects to the lab and to keelson.

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"strings"
 	"text/template"
-
-	"sigs.k8s.io/yaml"
 )
 
 // Execute runs a template, and stops one that writes more than limit bytes or goes on writing after ctx ends.
@@ -30,10 +28,4 @@ func (l *limitedText) Write(data []byte) (int, error) {
 	}
 	l.text.Write(data)
 	return len(data), l.ctx.Err()
-}
-
-// ToYAML is the template function toYaml.
-func ToYAML(value any) (string, error) {
-	data, err := yaml.Marshal(value)
-	return strings.TrimSuffix(string(data), "\n"), err
 }

@@ -12,8 +12,6 @@ import (
 	"github.com/Masterminds/sprig/v3"
 	yamlv3 "go.yaml.in/yaml/v3"
 	"sigs.k8s.io/yaml"
-
-	"github.com/keelson/keelson/internal/templating"
 )
 
 // refusal is a chart's own word that it does not take the values, by fail or required.
@@ -28,7 +26,7 @@ var sharedFuncs = sync.OnceValue(func() template.FuncMap {
 	delete(funcs, "expandenv")
 	readYAML := func(data []byte, into any) error { return yaml.Unmarshal(data, into) }
 	maps.Copy(funcs, template.FuncMap{
-		"toYaml": orEmpty(templating.ToYAML), "mustToYaml": templating.ToYAML, "toYamlPretty": orEmpty(toPrettyYAML),
+		"toYaml": orEmpty(toYAML), "mustToYaml": toYAML, "toYamlPretty": orEmpty(toPrettyYAML),
 		"fromYaml": readMap(readYAML), "fromYamlArray": readList(readYAML),
 		"toJson": orEmpty(toJSON), "mustToJson": toJSON,
 		"fromJson": readMap(json.Unmarshal), "fromJsonArray": readList(json.Unmarshal),
@@ -63,6 +61,11 @@ var funcNames = sync.OnceValue(func() map[string]any {
 	}
 	return names
 })
+
+func toYAML(value any) (string, error) {
+	data, err := yaml.Marshal(value)
+	return strings.TrimSuffix(string(data), "\n"), err
+}
 
 func toPrettyYAML(value any) (string, error) {
 	var text strings.Builder

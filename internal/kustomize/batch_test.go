@@ -159,7 +159,7 @@ func (r *randomBuild) layer(dir, kind string, children ...string) {
 }
 
 func TestBatchesOfRandomBuilds(t *testing.T) {
-	built := 0
+	built, failures := 0, 0
 	property.Check(t, func(t *rapid.T) {
 		r := &randomBuild{T: t, files: map[string]string{}}
 		r.layer("base", "Kustomization")
@@ -167,12 +167,14 @@ func TestBatchesOfRandomBuilds(t *testing.T) {
 		r.layer("left", "Kustomization", "resources: [a.yaml, ../base]\n")
 		r.layer("right", "Kustomization", r.oneOf("resources: [a.yaml]\n", "resources: [../base]\n"), r.oneOf("", "components: [../part]\n"))
 		r.layer("top", "Kustomization", r.oneOf("resources: [../left, a.yaml, ../right]\n", "resources: [../left]\n", "resources: [a.yaml, ../right]\n"))
-		if batched, failed := compareBatches(t, r.files, 1); batched && !failed {
+		if batched, failed := compareBatches(t, r.files, 1); batched && failed {
+			failures++
+		} else if batched {
 			built++
 		}
 	})
-	t.Log(built, "builds ran in batches")
-	if built == 0 {
-		t.Error("no build ran in batches")
+	t.Logf("in batches, %d builds passed and %d failed", built, failures)
+	if built == 0 || failures == 0 {
+		t.Error("the builds must be of both kinds")
 	}
 }

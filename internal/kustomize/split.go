@@ -113,7 +113,8 @@ func (s *split) batches(size int) ([]*batch, bool) {
 			done[i] = true
 			s.addReferred(b, i)
 		}
-		if pairs += len(b.all) * len(b.all); pairs >= len(s.members)*len(s.members) {
+		pairs += len(b.all) * len(b.all)
+		if pairs >= max(len(s.members)*len(s.members), fewestBatched*fewestBatched) {
 			return nil, false
 		}
 		batches = append(batches, b)

@@ -67,8 +67,9 @@ func TestBatchesGiveWhatOneBuildGives(t *testing.T) {
 		{last: account(`a0, annotations: {"config\x2Ekubernetes.io/local-config": 'true'}`), fails: true},
 		{last: account(`c, annotations: {"config\x2Ekubernetes.io/local-config": 'true'}`)},
 		{last: account(`c, annotations: {"internal\x2Econfig.kubernetes.io/needsHashSuffix": enabled}`), whole: true},
-		{last: `{kind: "L\x69st", items: [` + account("c") + "]}\n---\n" + account("d"), whole: true},
-		{last: account("c") + "\n...\n" + account("a0"), fails: false, whole: true},
+		{last: `{kind: "L\x69st", items: [` + account("c") + "]}\n---\n" + account("d")},
+		{kustomization: "namePrefix: x-", last: "kind: List\nitems:\n- " + binding("c") + "\n- " + account("c, annotations: {on: 2024-05-01}")},
+		{last: account("c") + "\n...\n" + account("a0")},
 		{last: "kind: [", fails: true},
 	} {
 		files, list := map[string]string{"top/last.yaml": c.last}, ""

@@ -2,6 +2,7 @@ package kustomize
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -30,6 +31,17 @@ func throughText(node *yaml.RNode) (object manifest.Object, err error) {
 	var fields map[string]any
 	err = json.Unmarshal(data, &fields)
 	return fields, err
+}
+
+// encodeExactly writes a node as a document, and reports whether that reads as the same node.
+func encodeExactly(node *yaml.Node) ([]byte, bool) {
+	var again yaml.Node
+	text, err := yaml.Marshal(node)
+	return text, err == nil && yaml.Unmarshal(text, &again) == nil && len(again.Content) == 1 && sameNode(node, again.Content[0])
+}
+
+func sameNode(a, b *yaml.Node) bool {
+	return a.Kind == b.Kind && a.Style == b.Style && a.Tag == b.Tag && a.Value == b.Value && slices.EqualFunc(a.Content, b.Content, sameNode)
 }
 
 // PlainValue reads a node directly. It reports false for anything that could come out of text otherwise than it went in.

@@ -1,13 +1,9 @@
 package kustomize
 
 import (
-	"bytes"
-	"iter"
-	"regexp"
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v4"
 	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/keelson/keelson/pkg/manifest"
@@ -26,74 +22,6 @@ type member struct {
 	bound []int
 }
 
-// piece is the part of a file that the library parses by itself. A generator's has no text.
-type piece struct {
-	text []byte
-	refs []manifest.Ref
-	// words has all its scalars, any of which may name another object.
-	words     []string
-	malformed bool
-}
-
-// documentSeparator is where the library cuts a file, before it parses it.
-var documentSeparator = regexp.MustCompile(`\n---.*\n`)
-
-// pieces yields each text that the library parses by itself, and the separator after it.
-func pieces(data []byte) iter.Seq2[[]byte, []byte] {
-	return func(yield func(body, separator []byte) bool) {
-		start := 0
-		for _, at := range documentSeparator.FindAllIndex(data, -1) {
-			if !yield(data[start:at[0]+1], data[at[0]+1:at[1]]) {
-				return
-			}
-			start = at[1]
-		}
-		yield(data[start:], nil)
-	}
-}
-
-// readPieces reports false for a file whose objects may not be built one by one.
-func readPieces(data []byte) (read []*piece, ok bool) {
-	for body, separator := range pieces(data) {
-		p := &piece{text: body[:len(body)+len(separator)]}
-		read = append(read, p)
-		docs, err := manifest.Parse("", body)
-		if err != nil {
-			p.malformed = true
-			continue
-		}
-		// The library reads only the first document of a piece, and moves the items of a List to the end of their file.
-		if len(docs) > 1 || len(docs) == 1 && strings.HasSuffix(refOf(docs[0]).Kind, "List") {
-			return nil, false
-		}
-		for _, doc := range docs {
-			var plain bool
-			if p.words, plain = wordsOf(doc.Root, nil); !plain {
-				return nil, false
-			}
-			p.refs = append(p.refs, refOf(doc))
-		}
-	}
-	return read, true
-}
-
-// wordsOf lists the scalars below a node. It reports false if one has a tag, which
-// may change it, or names an annotation in which the library keeps an object's history.
-func wordsOf(node *yaml.Node, words []string) (_ []string, plain bool) {
-	if node.Style&yaml.TaggedStyle != 0 || strings.Contains(node.Value, konfig.ConfigAnnoDomain) {
-		return nil, false
-	}
-	if node.Kind == yaml.ScalarNode {
-		return append(words, node.Value), true
-	}
-	for _, child := range node.Content {
-		if words, plain = wordsOf(child, words); !plain {
-			return nil, false
-		}
-	}
-	return words, true
-}
-
 // membersOf lists the objects of a build in the order of its output. It reports
 // false if one of them could shape another in a way that batches do not allow for.
 func (b *Bundle) membersOf(files map[string][]byte) ([]*member, bool) {
@@ -107,8 +35,8 @@ func (b *Bundle) membersOf(files map[string][]byte) ([]*member, bool) {
 			continue
 		}
 		if _, done := cut[s.file]; !done {
-			read, ok := readPieces(files[s.file])
-			if !ok || bytes.IndexByte(files[s.file], 0) >= 0 { // the separators of UTF-16 are not the library's
+			read, ok := readResources(files[s.file])
+			if !ok {
 				return nil, false
 			}
 			cut[s.file] = read

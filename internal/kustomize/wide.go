@@ -92,7 +92,7 @@ func (n *narrower) cutFile(data []byte) (out []byte) {
 
 // cutDocument returns the text itself unless the rest of it can be written again exactly as it reads.
 func (n *narrower) cutDocument(text []byte) []byte {
-	var doc, again yaml.Node
+	var doc yaml.Node
 	if yaml.Unmarshal(text, &doc) != nil || len(doc.Content) == 0 || hasAnchor(&doc) || bytes.IndexByte(text, 0) >= 0 {
 		return text
 	}
@@ -106,11 +106,10 @@ func (n *narrower) cutDocument(text []byte) []byte {
 	if len(n.taken) == before || strings.Contains(asJSON(root.GetAnnotations()), konfig.ConfigAnnoDomain) {
 		return text
 	}
-	rest, err := yaml.Marshal(&doc)
-	if err != nil || yaml.Unmarshal(rest, &again) != nil || !sameNode(&doc, &again) {
-		return text
+	if rest, exact := encodeExactly(doc.Content[0]); exact {
+		return rest
 	}
-	return rest
+	return text
 }
 
 // dataFields gives the fields of a kind that the library has no rules for.
@@ -155,10 +154,6 @@ func (n *narrower) cutMapping(node *yaml.Node, marker string) {
 
 func (n *narrower) isSearched(node *yaml.Node) bool {
 	return slices.Contains(n.searched, node.Value) || node.Value == directive || slices.ContainsFunc(node.Content, n.isSearched)
-}
-
-func sameNode(a, b *yaml.Node) bool {
-	return a.Kind == b.Kind && a.Style == b.Style && a.Tag == b.Tag && a.Value == b.Value && slices.EqualFunc(a.Content, b.Content, sameNode)
 }
 
 // restore puts the entries back in place of their markers.

@@ -18,17 +18,33 @@ type Builder[T any] struct {
 
 	bySpec    memo.Recent[specKey, *Build[T]]
 	byContent memo.Recent[manifest.Digest, output[T]]
-	runaways  worker.History
+	shared    shared
+}
+
+// shared is what the bundles of one builder learn from each other.
+type shared struct {
+	// runaways has the multipliers of builds that were stopped.
+	runaways worker.History
+	// listings has the names in folders where something was missing.
+	listings memo.Recent[folderKey, []string]
+}
+
+type folderKey struct {
+	artifact *source.Artifact
+	dir      string
 }
 
 // rememberedBuilds is above the number of templates in a fleet, so those stay
 // while the builds that belong to one cluster come and go.
 const rememberedBuilds = 4096
 
+const rememberedListings = 16
+
 // NewBuilder returns a builder that keeps what keep makes of each object.
 func NewBuilder[T any](keep func(manifest.Object) T) *Builder[T] {
 	b := &Builder[T]{keep: keep}
 	b.bySpec.Limit, b.byContent.Limit = rememberedBuilds, rememberedBuilds
+	b.shared.listings.Limit = rememberedListings
 	return b
 }
 
@@ -51,11 +67,11 @@ type Build[T any] struct {
 // Build builds the folder that spec names.
 func (b *Builder[T]) Build(artifact *source.Artifact, spec Spec) *Build[T] {
 	return b.bySpec.Get(specKey{artifact, spec.digest()}, func() *Build[T] {
+		spec.shared = &b.shared
 		bundle := collect(artifact, spec)
 		if bundle.failed || bundle.skipped {
 			return &Build[T]{Bundle: bundle}
 		}
-		bundle.runaways = &b.runaways
 		out := b.byContent.Get(bundle.Digest(), func() output[T] {
 			objects, err := bundle.build()
 			objects = openLists(objects)

@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"path"
 	"strconv"
@@ -11,7 +12,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/keelson/keelson/internal/memo"
-	"github.com/keelson/keelson/internal/worker"
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/source"
@@ -59,8 +59,7 @@ type Bundle struct {
 	runPlugins    func(files map[string][]byte, dir string) ([]manifest.Object, error)
 	pluginFolders memo.Map[string, output[manifest.Object]]
 
-	// runaways has the multipliers of builds that were stopped. A builder shares it among its bundles.
-	runaways *worker.History
+	*shared
 
 	documents memo.Map[string, []manifest.Document]
 	origins   func() originIndex
@@ -80,7 +79,7 @@ func (b *Bundle) fail(code finding.Code, at place, message, hint string) {
 
 func newBundle(artifact *source.Artifact, spec Spec) *Bundle {
 	b := &Bundle{
-		artifact: artifact, remotes: spec.Remotes, skipSecretCopies: spec.SkipSecretCopies,
+		shared: cmp.Or(spec.shared, new(shared)), artifact: artifact, remotes: spec.Remotes, skipSecretCopies: spec.SkipSecretCopies,
 		files: map[string]source.Content{}, uses: map[string]int{}, usesAsText: map[string]int{}, aliasBytes: map[string]int{},
 		bases: map[string]place{},
 	}

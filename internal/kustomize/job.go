@@ -78,7 +78,7 @@ func (b *Bundle) attempt(files map[string][]byte, explain bool) ([]manifest.Obje
 	// Many builds may share one component. If it alone has made one run away, the others get little time.
 	limits := w.limits()
 	if w.isLight() && !explain {
-		limits.History = b.runaways
+		limits.History = &b.runaways
 	}
 	return runInWorker(in, limits)
 }

@@ -28,6 +28,8 @@ type Spec struct {
 
 	// appendImages hands the entries of images to kustomize as they are, as helm-controller does.
 	appendImages bool
+	// shared is set by a builder.
+	shared *shared
 }
 
 // digest covers all that a build reads from the spec, and nothing that comes after it.

@@ -119,8 +119,7 @@ func sameItem(items []manifest.Document, built any, index int, isOrigin bool) in
 	best, most := -1, 0
 	fields, _ := built.(map[string]any)
 	for i, item := range items {
-		written, _ := item.Value(manifest.Kustomize)
-		n := likeness(written, built)
+		n := 0
 		if name := item.Field("name").Text(); name != "" && name != fields["name"] {
 			// A prefix or hash may have been added to a name that refers to another object.
 			if builtName, _ := fields["name"].(string); !isOrigin || i != index || !strings.Contains(builtName, name) {
@@ -130,6 +129,8 @@ func sameItem(items []manifest.Document, built any, index int, isOrigin bool) in
 		} else if name != "" {
 			n += 2
 		}
+		written, _ := item.Value(manifest.Kustomize)
+		n += likeness(written, built)
 		if n > most || n == most && i == index && (n > 0 || isOrigin) {
 			best, most = i, n
 		}

@@ -192,10 +192,12 @@ func (b *Bundle) missing(at place, entry, name string) {
 	for b.artifact.Kind(path.Dir(first)) == source.Missing {
 		first = path.Dir(first)
 	}
-	var siblings []string
-	for _, e := range b.artifact.List(path.Dir(first)) {
-		siblings = append(siblings, e.Name)
-	}
+	siblings := b.listings.Get(folderKey{b.artifact, path.Dir(first)}, func() (names []string) {
+		for _, e := range b.artifact.List(path.Dir(first)) {
+			names = append(names, e.Name)
+		}
+		return names
+	})
 	hint := ""
 	if near := finding.Closest(path.Base(first), siblings); near != "" {
 		hint = fmt.Sprintf("did you mean %s instead of %s?", near, path.Base(first))

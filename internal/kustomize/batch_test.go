@@ -59,6 +59,8 @@ func TestBatchesGiveWhatOneBuildGives(t *testing.T) {
 		{kustomization: "patches: [{patch: '" + account("absent") + "'}]", fails: true},
 		{kustomization: "patches: [{target: {name: '('}, patch: '" + account("a") + "'}]", fails: true},
 		{kustomization: "replicas: [{name: absent, count: 1}]", fails: true},
+		{kustomization: "sortOptions: {order: fifo}", last: binding("a0")},
+		{kustomization: "sortOptions: {order: legacy}", last: binding("a0"), whole: true},
 		{kustomization: rename, last: binding("a0"), whole: true},
 		{last: account("a0"), fails: true},
 		{last: account("a0, namespace: default"), fails: true},

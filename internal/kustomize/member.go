@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/keelson/keelson/pkg/manifest"
 )
@@ -56,7 +57,7 @@ func (b *Bundle) membersOf(files map[string][]byte) ([]*member, bool) {
 
 // allowsBatches reports whether the layers use only what batches allow for.
 func (b *Bundle) allowsBatches() bool {
-	if b.openEnded || len(b.top.BuildMetadata) > 0 || b.top.SortOptions != nil {
+	if b.openEnded || len(b.top.BuildMetadata) > 0 || b.top.SortOptions != nil && b.top.SortOptions.Order != types.FIFOSortOrder {
 		return false
 	}
 	for _, l := range b.layers {

@@ -118,6 +118,17 @@ func byForm(object manifest.Object, keys bool) *Marks {
 	return ordinary.marks(map[string]any(object), keys)
 }
 
+// SecretValues lists those of a template's values that are secret by their form.
+func SecretValues(values manifest.Object) (fields []manifest.Path) {
+	marks := input.marks(map[string]any(values), false)
+	for path := range values.Leaves() {
+		if marks.At(path).HidesValue() {
+			fields = append(fields, slices.Clone(path))
+		}
+	}
+	return fields
+}
+
 func (p place) marks(value any, keys bool) (m *Marks) {
 	fields, isMap := value.(map[string]any)
 	if text, _ := value.(string); p == secret || p == secretData && !isMap || embedsSecret(text) {

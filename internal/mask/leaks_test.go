@@ -10,6 +10,8 @@ import (
 
 	"github.com/keelson/keelson/internal/scenario"
 	"github.com/keelson/keelson/internal/testenv"
+	"github.com/keelson/keelson/pkg/finding"
+	"github.com/keelson/keelson/pkg/fleet"
 	"github.com/keelson/keelson/pkg/plan"
 )
 
@@ -78,6 +80,23 @@ func TestSecretsAreHiddenAndTheRestIsShown(t *testing.T) {
 		"a chart fails on a credential": {
 			release("values: {password: CANARY}", `{{ fail (upper .Values.password) }}`),
 			[]string{"web/templates/all.yaml: it fails; the reason is not shown"},
+		},
+		"a chart fails on a Secret among its values": {
+			release("values: {extra: {kind: Secret, metadata: {name: a}, data: {k: CANARY}}}", `{{ fail (toJson .Values.extra) }}`),
+			[]string{"the reason is not shown"},
+		},
+		"a release's name is secret": {
+			testenv.Files{
+				"apps/release.yaml":      strings.Replace(release("", "")["apps/release.yaml"], "name: web", "name: ${p,,}", 1),
+				"chart/Chart.yaml":       "{apiVersion: v2, name: web, version: 1.0.0}",
+				"chart/crds/a.yaml":      "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: as.example.com}, spec: {group: example.com}}",
+				"chart/templates/a.yaml": core("ConfigMap", "{{ .Release.Name }}-a", "data: {size: large}"),
+			},
+			[]string{"size: large", "as.example.com"},
+		},
+		"a value is no YAML to Flux": {
+			merged(cluster(fromSecret, `'"CANARY\/"'`), apps(core("ConfigMap", "a", "data:\n  k: ${p}"))),
+			[]string{"the object is no longer valid YAML"},
 		},
 		"a chart fails whatever the secret": {
 			release("values: {v: '${p}'}", `{{ fail "set a size" }}`),
@@ -192,5 +211,15 @@ func TestAValueGivenForASecretIsHidden(t *testing.T) {
 	c.opts.Render.Variables = map[string]string{"p": bravo}
 	if outputs := c.outputs(t); leak(outputs, traces(bravo)) != "" || !strings.Contains(outputs["check text"], "the reason is not shown") {
 		t.Error(leak(outputs, traces(bravo)), outputs["check text"])
+	}
+}
+
+func TestAReportWithholdsWhatWasNotRedacted(t *testing.T) {
+	c := newCommit(cluster(fromSecret, "canary"), apps(core("ConfigMap", "${p}", "data: {k: '${unset}'}")))
+	clusters := must(fleet.Open(scenario.Tree(c.head), c.opts))
+	raw := must(clusters.Render(t.Context(), clusters.Clusters[0])).Cluster.Findings()
+	got := finding.NewReport(raw, finding.Summary{})
+	if text := string(must(json.Marshal(got))); got.Summary.Errors != 1 || leak(map[string]string{"report": text}, traces(bravo)) != "" {
+		t.Error(text)
 	}
 }

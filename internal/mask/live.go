@@ -12,9 +12,6 @@ import (
 	"github.com/keelson/keelson/pkg/manifest"
 )
 
-// Masker is [Live].
-type Masker = Live
-
 // Live hides secrets in a live object. A controller has rendered that and left no
 // marks, so the object is searched for the values of the Secrets that its owners read.
 type Live struct {
@@ -95,11 +92,13 @@ func valuesOf(holders []manifest.Object) (values []string) {
 
 // Text hides the secrets in a text.
 func (l *Live) Text(text string) string {
-	if l.values == nil {
-		return text
+	if l.values != nil {
+		text = l.values.ReplaceAllLiteralString(text, taint.Hidden)
 	}
-	text = l.values.ReplaceAllLiteralString(text, taint.Hidden)
 	return taint.Replace(text, func(word string, _ int) (int, string) {
+		if l.Blind && taint.LooksRandom(word) {
+			return len(word), taint.Hidden
+		}
 		lower := strings.ToLower(word)
 		for i := 0; i+pieceLength <= len(lower); i++ {
 			if l.pieces[lower[i:i+pieceLength]] {

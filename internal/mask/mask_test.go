@@ -97,3 +97,21 @@ func TestOfKnowsHelmValuesButNotNames(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestALiveObjectHidesSecretsInAnyForm(t *testing.T) {
+	live := mask.Of(manifest.Ref{Name: "web"}, manifest.Object{"kind": "Secret", "data": map[string]any{"a": encode(alpha), "b": encode("qzv7"), "c": encode("Always")}})
+	object := map[string]any{"kind": "Pod", "spec": map[string]any{
+		"args":          []any{strings.ToUpper(alpha), alpha[3:10], encode("user:" + alpha), "x-qzv7", "fast"},
+		"nodeSelector":  map[string]any{alpha: "a"},
+		"restartPolicy": "Always",
+	}}
+	for blind, want := range map[bool]string{
+		false: "map[kind:Pod spec:map[args:[*** *** *** x-*** fast] nodeSelector:*** restartPolicy:Always]]",
+		true:  "map[kind:Pod spec:map[args:[*** *** *** *** ***] nodeSelector:*** restartPolicy:Always]]",
+	} {
+		live.Blind = blind
+		if got := fmt.Sprint(live.Values(object, nil)); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}

@@ -214,7 +214,7 @@ func (m *Redactor) Finding(f finding.Finding) finding.Finding {
 			template = object.Template + ": "
 		}
 	}
-	f.Object = m.Ref(f.Object)
+	f.Object, f.Tainted = m.Ref(f.Object), false
 	// The files of another source go by that source's name.
 	for _, file := range []*string{&f.File, &f.SetAt.File} {
 		if source, rest, found := strings.Cut(*file, ":"); found {

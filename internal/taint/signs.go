@@ -2,7 +2,9 @@ package taint
 
 import (
 	"regexp"
+	"strings"
 	"sync"
+	"unicode"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -18,6 +20,12 @@ func IsSecretKind(kind string) bool {
 func IsCredential(name, value string) bool {
 	return value != "" && credentialName().MatchString(name) && !onlyVariable().MatchString(value) &&
 		(!referenceName().MatchString(name) || len(validation.IsDNS1123Subdomain(value)) > 0)
+}
+
+// LooksRandom reports whether a word is long, and has both letters and digits, as a generated password does.
+func LooksRandom(word string) bool {
+	const shortest = 8
+	return len(word) >= shortest && strings.ContainsFunc(word, unicode.IsDigit) && strings.ContainsFunc(word, unicode.IsLetter)
 }
 
 // NameOf gives the name that the value of a key goes by, which in {name: a, value: b} is a.

@@ -80,7 +80,7 @@ type redactor struct {
 
 func newRedactor(ctx context.Context, reader Reader, change guard.Change, e guard.Evidence) *redactor {
 	holders, complete := ReadSecrets(ctx, reader, e)
-	r := &redactor{written: change.Object().ID(), live: mask.Of(change.Object().Ref(), holders...)}
+	r := &redactor{numbers: map[string]int{}, written: change.Object().ID(), live: mask.Of(change.Object().Ref(), holders...)}
 	r.live.Blind = r.live.Blind || !complete
 	r.templated = !complete || slices.ContainsFunc(holders, func(o manifest.Object) bool { return o.Kind() == "Secret" }) ||
 		slices.ContainsFunc(e.Owners, func(o guard.Owner) bool { return o.Kind == guard.HelmRelease || o.Kind == guard.Release })
@@ -88,9 +88,6 @@ func newRedactor(ctx context.Context, reader Reader, change guard.Change, e guar
 }
 
 func (r *redactor) number(secret string) int {
-	if r.numbers == nil {
-		r.numbers = map[string]int{}
-	}
 	if r.numbers[secret] == 0 {
 		r.numbers[secret] = len(r.numbers) + 1
 	}
@@ -104,10 +101,12 @@ func (r *redactor) object(object manifest.Object, isEvidence bool) manifest.Obje
 	if object.ID().Is("", "Secret") {
 		return r.secret(object, isEvidence)
 	}
-	if r.live == nil {
-		return object
-	}
-	live, id := *r.live, object.ID()
+	return r.fields(object, object.ID())
+}
+
+// fields hides the secrets in a form of the object with the given identity, which is no Secret.
+func (r *redactor) fields(object manifest.Object, id manifest.ID) manifest.Object {
+	live := *r.live
 	// Rules read owners and settings. A workload may have the written object's template.
 	isWorkload := id.Is("", "Pod") || id.Group == "apps" && !isController(object) || id.Group == "batch"
 	isSetting := mask.IsToolKey(id.Group) || id != r.written && !isWorkload
@@ -127,7 +126,7 @@ func (r *redactor) object(object manifest.Object, isEvidence bool) manifest.Obje
 	}).(map[string]any)
 	var applied map[string]any
 	if json.Unmarshal([]byte(object.Annotation(guard.LastAppliedAnnotation)), &applied) == nil && len(applied) > 0 {
-		data, _ := json.Marshal(r.object(applied, false))
+		data, _ := json.Marshal(r.fields(applied, id))
 		return manifest.Object(hidden).With(string(data), "metadata", "annotations", guard.LastAppliedAnnotation)
 	}
 	return hidden

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
 
 	"github.com/keelson/keelson/internal/taint"
 	"github.com/keelson/keelson/pkg/manifest"
@@ -86,9 +85,8 @@ func (t *tracer) flows() []render.Flow {
 	return flows
 }
 
-// passwords lists the long words of letters and digits in the Secrets. The template's own defaults may have put them elsewhere too.
+// passwords lists the words in the Secrets that look like passwords. The template's own defaults may have put them elsewhere too.
 func (t *tracer) passwords() []string {
-	const shortest = 10
 	words := taint.Words{}
 	for _, object := range t.objects {
 		if !isSecret(object) {
@@ -102,9 +100,7 @@ func (t *tracer) passwords() []string {
 			}
 		}
 	}
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(words)), func(word string) bool {
-		return len(word) < shortest || !strings.ContainsFunc(word, unicode.IsDigit) || !strings.ContainsFunc(word, unicode.IsLetter)
-	})
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(words)), func(word string) bool { return !taint.LooksRandom(word) })
 }
 
 func inSecret(fields []render.Field) bool {
@@ -205,16 +201,6 @@ func isCredentialAt(values manifest.Object, field manifest.Path, leaf any) bool 
 	parent, _ := field[:len(field)-1].In(values)
 	siblings, _ := parent.(map[string]any)
 	return taint.IsCredential(taint.NameOf(field[len(field)-1].Key, manifest.Object(siblings).Text), taint.Text(leaf))
-}
-
-// credentialsIn lists the values that are named like a credential.
-func credentialsIn(values manifest.Object) (fields []manifest.Path) {
-	for path, leaf := range values.Leaves() {
-		if isCredentialAt(values, path, leaf) {
-			fields = append(fields, slices.Clone(path))
-		}
-	}
-	return fields
 }
 
 // leafIndex finds the fields that hold a text, in any letter case.

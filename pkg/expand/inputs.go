@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/keelson/keelson/internal/mask"
 	"github.com/keelson/keelson/internal/taint"
 	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/render"
@@ -94,7 +95,7 @@ func itemOf(objects []manifest.Object, i int) manifest.Object {
 // withoutSecrets keeps the message of a failure only if that is the same with other secrets and credentials.
 func (in inputs) withoutSecrets(failure resourceset.Error) resourceset.Error {
 	values := in.values(varied)
-	credentials := credentialsIn(values)
+	credentials := mask.SecretValues(values)
 	if !in.hasSecrets() && len(credentials) == 0 {
 		return failure
 	}

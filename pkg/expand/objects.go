@@ -42,10 +42,12 @@ func (r *release) add(out renders, v values, w witness) {
 		for i, o := range objects {
 			data := r.placed(i, o.Data, r.owner.Data)
 			contents[i] = &render.Content{Data: data, Ref: data.Ref(), Digest: o.Digest(data)}
-			if o.Role == helm.CRDsFolder {
-				continue
+			if o.Role != helm.CRDsFolder {
+				contents[i].Unknown = v.unknownFields(o, unknown[i])
+			} else if secret[i].Data == nil && out.secretsVaried != nil { // it is no template, so only the release's labels can be secret
+				secret[i] = o
+				secret[i].Data = o.Data.With(taint.Vary(o.Data.Get("metadata", "labels"), w.isKnown), "metadata", "labels")
 			}
-			contents[i].Unknown = v.unknownFields(o, unknown[i])
 			if out.secretsVaried != nil && !isSameCRD(o, secret[i]) {
 				contents[i] = mark(contents[i], r.placed(i, secret[i].Data, w.input.Object), w.isKnown, w.secrets)
 			}

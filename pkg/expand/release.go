@@ -91,11 +91,7 @@ func (r *release) render(ctx context.Context, chart *helm.Chart, v values) {
 	w := r.witness(input, &v)
 	isPublic := r.publicProblems(ctx, w)
 	for _, p := range problems {
-		from := v.origin(r.owner, p)
-		if !isPublic(p) {
-			p = w.hide(p)
-		}
-		r.report(p, from, v, out)
+		r.report(p, !isPublic(p), v, w, out)
 	}
 	if out.actual.Rendered {
 		out.secretsVaried = r.renderWitness(ctx, w)
@@ -114,13 +110,16 @@ func (v values) excuses(p helm.Problem) bool {
 	return v.partial || v.isUnknown(value) || v.doubtful && strings.Contains(p.Message, "missing propert")
 }
 
-// report places the finding at the field from, if that is set.
-func (r *release) report(p helm.Problem, from manifest.Path, v values, out renders) {
+func (r *release) report(p helm.Problem, hidden bool, v values, w witness, out renders) {
+	from := v.origin(r.owner, p)
+	if hidden {
+		p = w.hide(p)
+	}
 	if p.Field == nil {
 		p.Field = nameField
 	}
 	f := r.owner.Finding(finding.Error, p.Code, p.Field, p.Message)
-	f.Hint, f.Cleared = p.Hint, isCompared(p)
+	f.Hint, f.Cleared = p.Hint, hidden
 	if from != nil {
 		f.Position, f.SetAt = r.owner.Locate(from).Position, manifest.Position{}
 	}

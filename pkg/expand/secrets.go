@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/keelson/keelson/internal/mask"
 	"github.com/keelson/keelson/internal/taint"
 	"github.com/keelson/keelson/pkg/helm"
 	"github.com/keelson/keelson/pkg/manifest"
@@ -103,19 +104,14 @@ func mark(content *render.Content, counterpart manifest.Object, isKnown func(str
 	return content.Compare(counterpart)
 }
 
-// isCompared is false for the problems of the chart itself, which no value shapes.
-func isCompared(p helm.Problem) bool {
-	return p.Code != helm.SchemaUnchecked && p.Code != helm.ChartIncompatible && p.Code != helm.ChartInvalid
-}
-
 // publicProblems returns a test of whether a problem is the same with other secrets and credentials.
 func (r *release) publicProblems(ctx context.Context, w witness) func(helm.Problem) bool {
 	type key struct{ field, message, hint string }
-	credentials := sync.OnceValue(func() []manifest.Path { return credentialsIn(w.input.Values) })
+	credentials := sync.OnceValue(func() []manifest.Path { return mask.SecretValues(w.input.Values) })
 	found := map[bool]map[key]bool{}
 	return func(p helm.Problem) bool {
 		switch {
-		case !isCompared(p):
+		case p.Code == helm.SchemaUnchecked, p.Code == helm.ChartIncompatible, p.Code == helm.ChartInvalid:
 			return true
 		case w.broken:
 			return false

@@ -28,8 +28,8 @@ type Code string
 // Malformed is a file that cannot be read as YAML or JSON.
 const Malformed Code = "malformed-file"
 
-// Finding is one thing that is wrong, or that could not be checked. None of
-// its fields ever holds the value of a Secret.
+// Finding is one thing that is wrong, or that could not be checked. In
+// a [Report], none of its fields holds the value of a Secret.
 type Finding struct {
 	Severity Severity `json:"severity"`
 	Code     Code     `json:"code"`
@@ -45,6 +45,8 @@ type Finding struct {
 	// Unchecked counts the objects or sources, over all of Clusters, that this
 	// finding says could not be checked.
 	Unchecked int `json:"unchecked,omitempty"`
+	// Tainted says that the finding is on an object that a secret has shaped, and has yet to be redacted.
+	Tainted bool `json:"-"`
 	// Cleared says that Message and Hint are known to quote no secret, so that none of their words is taken for one.
 	Cleared bool `json:"-"`
 }

@@ -1,6 +1,10 @@
 package finding
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/keelson/keelson/pkg/manifest"
+)
 
 // Report is the result of a command that checks something.
 type Report struct {
@@ -23,10 +27,15 @@ type Summary struct {
 }
 
 // NewReport merges the findings and adds their counts to the summary.
+// Of a finding that is still tainted it keeps only the code and the place.
 func NewReport(findings []Finding, summary Summary) Report {
 	merged := append([]Finding{}, Merge(findings)...)
-	for _, f := range merged {
+	for i, f := range merged {
 		summary.count(f, 1)
+		if f.Tainted {
+			f.Message, f.Hint, f.Field, f.Object = "the details are not shown, because they may hold a value from a Secret", "", "", manifest.Ref{}
+			merged[i] = f
+		}
 	}
 	return Report{Findings: merged, Summary: summary}
 }

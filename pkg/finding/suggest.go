@@ -8,16 +8,37 @@ import "strings"
 func Closest(word string, candidates []string) string {
 	lower := strings.ToLower(word)
 	best, least := "", min(1+len(word)/4, 3)
+	if len(candidates) > manyCandidates {
+		least = 1
+	}
 	for _, candidate := range candidates {
 		if candidate == word || max(len(candidate)-len(word), len(word)-len(candidate)) > least {
 			continue
 		}
-		d := editDistance(lower, strings.ToLower(candidate))
+		a, b := trimCommon(lower, strings.ToLower(candidate))
+		if least <= 1 && len(a)+len(b) > 2 && (len(a) != 2 || len(b) != 2 || a[0] != b[1] || a[1] != b[0]) {
+			continue // more than one slip
+		}
+		d := editDistance(a, b)
 		if d < least || d == least && (best == "" || candidate < best) {
 			best, least = candidate, d
 		}
 	}
 	return best
+}
+
+// manyCandidates is the number past which only a name that is one slip away is a likely one.
+const manyCandidates = 200
+
+// trimCommon drops what two words share at their start and end.
+func trimCommon(a, b string) (string, string) {
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	return a, b
 }
 
 // editDistance counts insertions, deletions, changes and swaps of neighbours.

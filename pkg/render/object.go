@@ -75,7 +75,7 @@ func (o *Object) Finding(severity finding.Severity, code finding.Code, field man
 	}
 	return finding.Finding{
 		Severity: severity, Code: code, Message: message,
-		Position: site.Position, SetAt: site.SetAt, Field: field.String(), Object: o.Ref,
+		Position: site.Position, SetAt: site.SetAt, Field: field.String(), Object: o.Ref, Tainted: len(o.Sensitive) > 0,
 	}
 }
 

@@ -39,8 +39,6 @@ type Owner struct {
 	Remotes []string
 	// Bases has the place of each URL that a Kustomization's files list under resources or components.
 	Bases map[string]manifest.Position
-	// Secrets is unused.
-	Secrets []string
 	// Release is set for a HelmRelease whose chart is at hand.
 	Release *Release
 	// Flows, if set, follows the values that it reads. That may render it again, so call it only to report something.

@@ -20,7 +20,7 @@ func ParseVariable(text string) (name, value string, err error) {
 var lineEnd = regexp.MustCompile(`\r\n?|\n`)
 
 // dotenvValue matches a value in quotes or a bare one, and the comment after it.
-var dotenvValue = regexp.MustCompile(`^(?:\s*"(.*?)"(?:\s*#.*)?|\s*'(.*?)'(?:\s*#.*)?|(.*?)(?:\s+#.*)?)$`)
+var dotenvValue = regexp.MustCompile(`^(?:\s*"(.*?)"(?:\s*#.*)?|\s*'(.*?)'(?:\s*#.*)?|(.*?)(?:[\s\p{Zs}]+#.*)?)$`)
 
 // ParseVariables reads a file of NAME=VALUE lines. One pair of quotes round a value is no
 // part of it. Outside them, a # at the start of a line or after a space starts a comment.

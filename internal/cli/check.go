@@ -26,13 +26,18 @@ cluster and no network. What cannot be known offline is listed as unchecked.`,
 		Args:    cobra.MaximumNArgs(1),
 		PreRunE: silenceKustomize,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			reading, err := selection.read(cmd, args)
+			if err != nil {
+				return err
+			}
+			output.failOn = string(reading.FailOn)
 			return output.run(cmd, func() (finding.Report, error) {
-				clusters, err := selection.open(cmd, args)
+				clusters, err := selection.openReading(cmd, reading)
 				if err != nil {
 					return finding.Report{}, err
 				}
 				defer selection.progress.Clear()
-				return clusters.Check(cmd.Context())
+				return reading.Check(cmd.Context(), clusters)
 			})
 		},
 	}

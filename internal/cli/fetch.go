@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -36,11 +35,11 @@ downloaded once; a branch, a version range or a tag such as latest, every time.`
 				return fmt.Errorf("unknown output format %q: use text or json", format)
 			}
 			selection.sources.fetch = true
-			tree, opts, err := selection.read(cmd, args)
+			reading, err := selection.read(cmd, args)
 			if err != nil {
 				return err
 			}
-			fetched, err := selection.fetch(cmd, tree, opts)
+			fetched, err := selection.fetch(cmd, reading)
 			if err != nil {
 				return err
 			}
@@ -75,9 +74,4 @@ func writeFetched(w io.Writer, fetched fleet.Fetched) error {
 	return err
 }
 
-func writeFetchedJSON(w io.Writer, fetched fleet.Fetched) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(fetched)
-}
+func writeFetchedJSON(w io.Writer, fetched fleet.Fetched) error { return report.JSON(w, fetched) }

@@ -17,14 +17,12 @@ import (
 	"github.com/keelson/keelson/internal/terminal"
 	"github.com/keelson/keelson/pkg/evidence"
 	"github.com/keelson/keelson/pkg/fleet"
-	"github.com/keelson/keelson/pkg/plan"
 	"github.com/keelson/keelson/pkg/project"
 	"github.com/keelson/keelson/pkg/source"
 )
 
 type serveFlags struct {
 	fleetFlags
-	losses                      plan.Options
 	listen, kubeconfig, context string
 	allowWrites                 bool
 }
@@ -54,7 +52,7 @@ Set KEELSON_TOKEN to choose that token.`,
 		RunE:    f.run,
 	}
 	f.register(cmd)
-	registerLosses(cmd, &f.losses)
+	registerLosses(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:7380", "loopback `ADDRESS` to listen on; port 0 takes a free one")
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "kubeconfig `FILE` of the live cluster (default: kubectl's, if there is one)")
@@ -112,21 +110,25 @@ func (f *serveFlags) connect(s *server.Server) error {
 // openRepository serves only the live cluster if no DIR is given and there is no repository around.
 func (f *serveFlags) openRepository(cmd *cobra.Command, args []string, s *server.Server) (done func(), err error) {
 	done = func() {}
-	tree, opts, err := f.read(cmd, args)
+	repository, err := f.named(cmd, args)
 	if err != nil {
 		return nil, err
 	}
+	reading, err := repository.ReadDir()
+	if err != nil {
+		return nil, err
+	}
+	if s.Cluster != nil {
+		s.Cluster.Gatherer.DataKinds, s.Cluster.Gatherer.KubectlFlags = reading.DataKinds(), kubectlFlags(cmd.Flags(), "kubeconfig", "context")
+	}
 	optional := len(args) == 0 && s.Cluster != nil
-	if optional && tree.Kind(".git") == source.Missing && !project.Is(tree) {
+	if optional && reading.Tree.Kind(".git") == source.Missing && !project.Is(reading.Tree) {
 		return done, nil
 	}
-	dir, err := repositoryDir(args)
-	if err == nil {
-		_, err = f.fetch(cmd, tree, opts)
-	}
+	repository.Options.Progress = nil
 	var opened *board.Board
-	if err == nil {
-		opened, err = board.Open(dir, opts, f.losses)
+	if _, err = f.fetch(cmd, reading); err == nil {
+		opened, err = board.Open(repository)
 	}
 	switch {
 	case err == nil:
@@ -138,9 +140,9 @@ func (f *serveFlags) openRepository(cmd *cobra.Command, args []string, s *server
 		return done, nil
 	}
 	// Outside Git there is no applied revision to read, and verdicts rest on the cluster alone.
-	opts.Progress = nil
-	if repository, err := evidence.OpenRepository(cmd.Context(), dir, opts, s.Cluster.Gatherer.Reader); err == nil {
-		s.Cluster.Gatherer.Sources, done = repository.Source, func() { repository.Close() }
+	reading.Options.Progress = nil
+	if applied, err := evidence.OpenRepository(cmd.Context(), repository.Dir, reading.Options, s.Cluster.Gatherer.Reader); err == nil {
+		s.Cluster.Gatherer.Sources, done = applied.Source, func() { applied.Close() }
 	}
 	return done, nil
 }

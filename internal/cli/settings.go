@@ -15,9 +15,10 @@ import (
 type silenceKey struct{}
 
 // applySettings gives a command's flags that are not on the command line their values from the repository's settings.
+// The commands that render leave that to package checkout, which reads the settings of each revision.
 func applySettings(cmd *cobra.Command, args []string) error {
 	switch cmd.Name() {
-	case "check", "render", "plan", "fetch", "generate", "graph", "serve":
+	case "generate", "graph":
 	case "validate":
 		args = nil // its paths are no repository
 	default:
@@ -31,8 +32,12 @@ func applySettings(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	cmd.SetContext(context.WithValue(cmd.Context(), silenceKey{}, s.Silence))
+	remember(cmd, s)
 	return setFlags(cmd.Flags(), s, dir)
+}
+
+func remember(cmd *cobra.Command, s settings.Settings) {
+	cmd.SetContext(context.WithValue(cmd.Context(), silenceKey{}, s.Silence))
 }
 
 // setFlags applies the settings of the repository in dir.

@@ -11,9 +11,8 @@ import (
 
 	"github.com/keelson/keelson/internal/server/board"
 	"github.com/keelson/keelson/internal/testenv"
-	"github.com/keelson/keelson/pkg/fleet"
+	repository "github.com/keelson/keelson/pkg/checkout"
 	"github.com/keelson/keelson/pkg/manifest"
-	"github.com/keelson/keelson/pkg/plan"
 )
 
 // checkout is a served Git repository.
@@ -32,7 +31,7 @@ func serveFiles(t *testing.T, files testenv.Files) checkout {
 	for _, args := range []string{"init -q -b main", "add -A", "-c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit -qm first"} {
 		must(t, exec.Command("git", append([]string{"-C", c.dir}, strings.Fields(args)...)...).Run())
 	}
-	opened, err := board.Open(c.dir, fleet.Options{}, plan.Options{})
+	opened, err := board.Open(&repository.Checkout{Dir: c.dir})
 	must(t, err)
 	c.client = serve(t, &Server{Board: opened})
 	c.settled(t, 0)

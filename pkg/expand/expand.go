@@ -8,6 +8,7 @@ import (
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/helm"
 	"github.com/keelson/keelson/pkg/render"
+	"github.com/keelson/keelson/pkg/resourceset"
 	"github.com/keelson/keelson/pkg/schema"
 )
 
@@ -42,6 +43,6 @@ func (o Options) Into(opts render.Options, crds []*schema.CRD) render.Options {
 		charts.helm.Cache = o.Cache.Dir
 	}
 	opts.Sources = s
-	opts.Expanders = append([]render.Expander{charts, resourceSets{}}, opts.Expanders...)
+	opts.Expanders = append([]render.Expander{charts, resourceSets{new(resourceset.Renderer)}}, opts.Expanders...)
 	return opts
 }

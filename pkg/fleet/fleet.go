@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -39,6 +40,9 @@ type Options struct {
 	Expand expand.Options
 	// Progress, if set, is called from any goroutine as each cluster starts.
 	Progress func(done, total int, cluster string)
+
+	// history is set for one revision of a change in Git.
+	history *history
 }
 
 // Cluster is one cluster of a fleet, not yet rendered.
@@ -54,6 +58,9 @@ type Cluster struct {
 	Start func() Start
 }
 
+// key is the same at every revision.
+func (c Cluster) key() string { return cmp.Or(c.Entry, c.Name) }
+
 // Start is what is known of a cluster before it is rendered.
 type Start struct {
 	render.Root
@@ -63,6 +70,9 @@ type Start struct {
 	Outside []manifest.ID
 	// Generated is what a project gives the cluster, or nil in any other repository.
 	Generated *generate.Result
+
+	// Followed is set by rendering, unless the cluster's objects are Given. Once it is set, Tree is taken as it is.
+	Followed *Followed
 
 	// Unproven says that Generated stands for a deployment that may lack its marks.
 	Unproven bool
@@ -81,10 +91,12 @@ type Fleet struct {
 	// Tree holds the repository's files.
 	Tree *source.Tree
 
-	opts     Options
-	loader   *project.Loader
-	renderer *render.Renderer
-	judge    *judge
+	opts Options
+	// rendering is opts.Render with the expanders and sources.
+	rendering render.Options
+	loader    *project.Loader
+	renderer  *render.Renderer
+	judge     *judge
 }
 
 // Open finds the clusters of a tree. It is an error, [ErrNoClusters], if there are none.
@@ -93,14 +105,46 @@ func Open(tree *source.Tree, opts Options) (*Fleet, error) {
 }
 
 func newFleet(opts Options) *Fleet {
-	renderer := render.New(opts.Expand.Into(opts.Render, opts.CRDs))
-	return &Fleet{opts: opts, loader: &project.Loader{Dialect: opts.Dialect}, renderer: renderer, judge: newJudge(opts.CRDs)}
+	rendering := opts.Expand.Into(opts.Render, opts.CRDs)
+	return &Fleet{opts: opts, rendering: rendering, loader: &project.Loader{Dialect: opts.Dialect}, renderer: render.New(rendering), judge: newJudge(opts.CRDs)}
 }
+
+// with gives a fleet of other options and no clusters. It shares the work that the difference has no part in.
+func (f *Fleet) with(opts Options) *Fleet {
+	other := &Fleet{opts: opts, rendering: f.rendering, loader: f.loader, renderer: f.renderer, judge: f.judge}
+	if opts.Dialect != f.opts.Dialect {
+		other.loader = &project.Loader{Dialect: opts.Dialect}
+	}
+	sameCRDs := slices.EqualFunc(opts.CRDs, f.opts.CRDs, func(a, b *schema.CRD) bool { return a.Digest == b.Digest })
+	if !sameCRDs {
+		other.judge = newJudge(opts.CRDs)
+	}
+	switch was, is := f.opts.Expand, opts.Expand; {
+	case !sameCRDs || was.SkipCharts != is.SkipCharts || was.Cache != is.Cache || !slices.Equal(was.Folders, is.Folders):
+		other.rendering = is.Into(opts.Render, opts.CRDs)
+	case opts.Render.Flux != f.opts.Render.Flux || !maps.Equal(opts.Render.Variables, f.opts.Render.Variables):
+		other.rendering.Flux, other.rendering.Variables = opts.Render.Flux, opts.Render.Variables
+	default:
+		return other
+	}
+	other.renderer = f.renderer.With(other.rendering)
+	return other
+}
+
+// Reopen is like [Open]. It shares with this fleet the work that other options do not change.
+func (f *Fleet) Reopen(tree *source.Tree, opts Options) (*Fleet, error) { return f.with(opts).At(tree) }
+
+// Matched reports whether a folder of the options has stood in for a source in the renders so far.
+func (f *Fleet) Matched(folder expand.Folder) bool { return expand.Matched(f.rendering, folder) }
+
+// StandIns lists the folders of the options that an owner's files come from.
+func (f *Fleet) StandIns(owner *render.Owner) []expand.StandIn { return f.opts.Expand.StandIns(owner) }
 
 // At opens another tree, such as another revision, with the same options. The
 // two fleets share all work that is equal.
 func (f *Fleet) At(tree *source.Tree) (*Fleet, error) {
-	other := &Fleet{Tree: tree, opts: f.opts, loader: f.loader, renderer: f.renderer, judge: f.judge}
+	tree = tree.AsCommitted(nil)
+	other := &Fleet{Tree: tree, opts: f.opts, rendering: f.rendering, loader: f.loader, renderer: f.renderer, judge: f.judge}
 	if project.Is(tree) && len(f.opts.Paths) == 0 {
 		err := other.openProject(tree)
 		other.Clusters = slices.DeleteFunc(other.Clusters, f.opts.Shard.lacks)
@@ -152,11 +196,24 @@ func (r *Rendered) Findings() []finding.Finding {
 	return r.Attribute(slices.Concat(r.Start.Before, r.Start.unrepeated(r.Cluster.Findings())))
 }
 
-// Render renders one cluster of the fleet.
+// Render renders one cluster of the fleet. In a fleet of [Revisions], it does so at the ref that the cluster follows.
 func (f *Fleet) Render(ctx context.Context, c Cluster) (*Rendered, error) {
 	start := c.Start()
 	start.Name, start.Kubernetes = c.Name, c.Kubernetes
+	follow := f.follower(ctx, c)
+	if start.Refs == nil && f.opts.history != nil {
+		start.Refs = follow.refs
+	}
 	cluster, err := f.renderer.Render(ctx, start.Root)
+	if err == nil && start.Given == nil && start.Followed == nil {
+		// Only a render tells the ref, which a patch may set.
+		var pinned *source.Tree
+		if start.Followed, pinned = follow.root(start.SourceIn(cluster)); pinned != nil {
+			// A fault in the revision's own root may hide another ref.
+			start.Tree, start.Before = pinned, slices.Concat(start.Before, onlyErrors(cluster.Owners[0].Findings))
+			cluster, err = f.renderer.Render(ctx, start.Root)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -2,9 +2,11 @@ package fleet
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,6 +15,7 @@ import (
 	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/project"
 	"github.com/keelson/keelson/pkg/render"
+	"github.com/keelson/keelson/pkg/schema"
 	"github.com/keelson/keelson/pkg/source"
 )
 
@@ -22,7 +25,12 @@ type Revisions struct {
 	// Pairs has every selected cluster of either revision.
 	Pairs []Pair
 
-	shard Shard
+	// Notes are findings about how the revisions were read.
+	Notes []finding.Finding
+
+	// selections holds the lists of entry paths that clusters are found by.
+	selections [][]string
+	shard      Shard
 	// elsewhere tells of each selected cluster whether another shard has it.
 	elsewhere map[string]bool
 }
@@ -36,19 +44,47 @@ type Pair struct {
 	Untouched bool
 }
 
-// OpenRevisions opens two trees. The base is taken as it was deployed: in a
+// Side is one revision, with the options that it is read with.
+type Side struct {
+	Tree    *source.Tree
+	Options Options
+}
+
+// OpenRevisions opens two trees with the same options. The base is taken as it was deployed: in a
 // project, by its committed output where it has any. A selected cluster need be in only one of them.
+// If the base is from [source.Git.Base], each cluster is read at the ref that it follows.
 func OpenRevisions(base, head *source.Tree, opts Options) (*Revisions, error) {
-	wanted, shard := opts.Clusters, opts.Shard
-	opts.Clusters, opts.Shard = nil, Shard{}
-	shared := newFleet(opts)
-	var r Revisions
+	return OpenSides(Side{base, opts}, Side{head, opts})
+}
+
+// OpenSides is like [OpenRevisions] for revisions with options of their own. The clusters that the Paths of
+// either find are in both. Clusters, Shard and the expanders are the head's.
+func OpenSides(base, head Side) (*Revisions, error) {
+	wanted, shard, given := head.Options.Clusters, head.Options.Shard, head.Options.Paths
+	head.Tree = head.Tree.AsCommitted(base.Tree)
+	r := &Revisions{selections: [][]string{head.Options.Paths, base.Options.Paths}}
+	if slices.Equal(head.Options.Paths, base.Options.Paths) || base.isProject() || head.isProject() {
+		// A project's clusters cannot be mixed with others.
+		r.selections = r.selections[1:]
+	}
+	for _, opts := range []*Options{&base.Options, &head.Options} {
+		opts.Clusters, opts.Shard = nil, Shard{}
+	}
+	if change := base.Tree.Change(); change != nil {
+		base.Options.history, head.Options.history = newHistories(change, r)
+	}
+	shared := newFleet(head.Options)
 	var headErr, baseErr error
-	if r.Head, headErr = shared.atMost(head); headErr != nil && !errors.Is(headErr, ErrNoClusters) {
+	if r.Head, headErr = shared.atAny(head.Tree, r.selections); headErr != nil && !errors.Is(headErr, ErrNoClusters) {
 		return nil, headErr
 	}
-	if r.Base, baseErr = shared.atMost(base); baseErr != nil && (headErr != nil || !errors.Is(baseErr, ErrNoClusters)) {
+	if r.Base, baseErr = shared.with(base.Options).atAny(base.Tree, r.selections); baseErr != nil && (headErr != nil || !errors.Is(baseErr, ErrNoClusters)) {
 		return nil, cmp.Or(headErr, baseErr)
+	}
+	for _, entry := range given {
+		if !hasFolder(r.Head.Tree, entry) && !hasFolder(r.Base.Tree, entry) {
+			return nil, fmt.Errorf("path %s is not a folder at either revision", entry)
+		}
 	}
 	if err := r.reloadBase(); err != nil {
 		return nil, err
@@ -56,23 +92,76 @@ func OpenRevisions(base, head *source.Tree, opts Options) (*Revisions, error) {
 	r.pair()
 	err := r.selectPairs(wanted)
 	r.keepShard(shard)
-	return &r, err
+	return r, err
 }
 
-// atMost is like [Fleet.At], but passes over the entry paths that a tree lacks,
-// and returns an empty fleet along with [ErrNoClusters].
-func (f *Fleet) atMost(tree *source.Tree) (*Fleet, error) {
-	lenient := *f
-	present := slices.DeleteFunc(slices.Clone(f.opts.Paths), func(entry string) bool { return tree.Kind(path.Clean(entry)) != source.Folder })
-	if len(present) > 0 {
-		lenient.opts.Paths = present
+func (s Side) isProject() bool { return len(s.Options.Paths) == 0 && project.Is(s.Tree) }
+
+func hasFolder(tree *source.Tree, entry string) bool {
+	return tree.Kind(path.Clean(filepath.ToSlash(entry))) == source.Folder
+}
+
+// within gives the options for a selection of entry paths, less those that a tree lacks.
+func (f *Fleet) within(tree *source.Tree, paths []string) Options {
+	opts := f.opts
+	opts.Paths = slices.DeleteFunc(slices.Clone(paths), func(entry string) bool { return filepath.IsLocal(entry) && !hasFolder(tree, entry) })
+	if len(opts.Paths) == 0 {
+		opts.Paths = paths
 	}
-	other, err := lenient.At(tree)
-	if errors.Is(err, ErrNoClusters) {
-		lenient.Tree = tree
-		return &lenient, err
+	return opts
+}
+
+// atAny is like [Fleet.At] for the clusters that any of the selections of entry
+// paths finds. It returns an empty fleet along with [ErrNoClusters].
+func (f *Fleet) atAny(tree *source.Tree, selections [][]string) (*Fleet, error) {
+	var all *Fleet
+	var none error
+	for _, paths := range selections {
+		switch one, err := f.Reopen(tree, f.within(tree, paths)); {
+		case errors.Is(err, ErrNoClusters):
+			none = cmp.Or(none, err)
+		case err != nil:
+			return nil, err
+		case all == nil:
+			all = one
+		default:
+			all.merge(one.Clusters)
+		}
 	}
-	return other, err
+	if all != nil {
+		return all, nil
+	}
+	empty := f.with(f.opts)
+	empty.Tree = tree
+	return empty, none
+}
+
+// merge adds the clusters that the fleet lacks, and names all of them anew.
+func (f *Fleet) merge(clusters []Cluster) {
+	f.Clusters = append(f.Clusters, clusters...)
+	slices.SortStableFunc(f.Clusters, func(a, b Cluster) int { return strings.Compare(a.Entry, b.Entry) })
+	f.Clusters = slices.CompactFunc(f.Clusters, func(a, b Cluster) bool { return a.Entry == b.Entry })
+	entries := make([]string, len(f.Clusters))
+	for i, c := range f.Clusters {
+		entries[i] = c.Entry
+	}
+	for i, name := range shortNames(entries) {
+		f.Clusters[i].Name = name
+	}
+}
+
+// Fetch is [Fetch] for both revisions, at the refs that their clusters follow. Open them again afterwards.
+func (r *Revisions) Fetch(ctx context.Context, progress func(done, total int, name string)) error {
+	for _, f := range []*Fleet{r.Base, r.Head} {
+		for _, paths := range r.selections {
+			opts := f.within(f.Tree, paths)
+			opts.Shard = r.shard
+			if _, err := Fetch(ctx, f.Tree, opts, progress); err != nil && !errors.Is(err, ErrNoClusters) {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // reloadBase reads a project's base as whoever deployed it did.
@@ -92,14 +181,13 @@ func (r *Revisions) reloadBase() error {
 }
 
 func (r *Revisions) pair() {
-	key := func(c Cluster) string { return cmp.Or(c.Entry, c.Name) }
 	index := map[string]int{}
 	for _, c := range r.Head.Clusters {
-		index[key(c)] = len(r.Pairs)
+		index[c.key()] = len(r.Pairs)
 		r.Pairs = append(r.Pairs, Pair{Name: c.Name, Head: r.proposed(c)})
 	}
 	for _, c := range r.Base.Clusters {
-		i, found := index[key(c)]
+		i, found := index[c.key()]
 		if !found {
 			i = len(r.Pairs)
 			r.Pairs = append(r.Pairs, Pair{Name: c.Name, Head: r.continued(c)})
@@ -120,6 +208,7 @@ func (r *Revisions) continued(c Cluster) *Cluster {
 		return nil
 	}
 	start := c.Start
+	c.Kubernetes = cmp.Or(r.Head.opts.Kubernetes, schema.Newest())
 	c.Start = func() Start {
 		s := start()
 		s.Tree = r.Head.Tree
@@ -139,11 +228,6 @@ func (r *Revisions) selectPairs(wanted []string) error {
 			}
 		}
 	}
-	for _, entry := range r.Head.opts.Paths {
-		if r.Head.Tree.Kind(path.Clean(entry)) != source.Folder && r.Base.Tree.Kind(path.Clean(entry)) != source.Folder {
-			return fmt.Errorf("path %s is not a folder at either revision", entry)
-		}
-	}
 	if _, err := selectByName(named, wanted); err != nil || len(wanted) == 0 {
 		return err
 	}
@@ -153,7 +237,7 @@ func (r *Revisions) selectPairs(wanted []string) error {
 
 // Findings returns what concerns the head as a whole and is new, or is an error and so makes the comparison unsure.
 func (r *Revisions) Findings() []finding.Finding {
-	return slices.DeleteFunc(r.shard.share(r.Head.Findings), func(f finding.Finding) bool {
+	return slices.DeleteFunc(r.shard.share(slices.Concat(r.Head.Findings, r.Notes, r.describeChange())), func(f finding.Finding) bool {
 		return f.Severity != finding.Error && slices.ContainsFunc(r.Base.Findings, func(old finding.Finding) bool {
 			return old.Code == f.Code && old.File == f.File && old.Message == f.Message
 		})

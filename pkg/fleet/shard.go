@@ -34,7 +34,7 @@ func (s Shard) lacks(c Cluster) bool {
 	if s.count <= 1 {
 		return false
 	}
-	sum := sha256.Sum256([]byte(cmp.Or(c.Entry, c.Name)))
+	sum := sha256.Sum256([]byte(c.key()))
 	return binary.BigEndian.Uint64(sum[:])%uint64(s.count) != uint64(s.index-1)
 }
 

@@ -15,7 +15,7 @@ import (
 // touched names the clusters of a project whose own files differ between the
 // revisions. It is nil if any other file does, since any cluster may read that.
 func (r *Revisions) touched() map[string]bool {
-	if r.Base.Generator == nil || r.Head.Generator == nil {
+	if r.Base.Generator == nil || r.Head.Generator == nil || r.Base.renderer != r.Head.renderer {
 		return nil
 	}
 	own, kinds := map[string][]string{}, map[string][2]source.Kind{}
@@ -26,7 +26,8 @@ func (r *Revisions) touched() map[string]bool {
 			}
 		}
 		if f.Tree.Walk(".", func(name string, kind source.Kind) bool {
-			if both := kinds[name]; kind != source.Folder {
+			if commit, _ := f.Tree.Submodule(name); kind != source.Folder || commit != "" {
+				both := kinds[name]
 				both[side] = kind
 				kinds[name] = both
 			}
@@ -71,7 +72,9 @@ func (r *Revisions) touched() map[string]bool {
 // sameAndSeparate reports whether a file is the same in both trees, and brings no cluster's own files into a build.
 func (r *Revisions) sameAndSeparate(name string, kind source.Kind) bool {
 	if kind != source.File {
-		return true
+		before, _ := r.Base.Tree.Submodule(name)
+		after, _ := r.Head.Tree.Submodule(name)
+		return before == after
 	}
 	before, baseErr := r.Base.Tree.Read(name)
 	after, headErr := r.Head.Tree.Read(name)

@@ -29,6 +29,10 @@ func (c fileCopy) into(artifact *source.Artifact) error {
 		artifact.AddForeign(to)
 		return nil
 	}
+	if dir := c.foreign(); dir != "" {
+		artifact.Copy(to, c.from, dir, nil)
+		return nil
+	}
 	if !strings.ContainsAny(c.pattern, globCharacters) {
 		name, base := path.Clean(c.pattern), "."
 		kind := c.from.Kind(name)
@@ -62,6 +66,18 @@ func (c fileCopy) into(artifact *source.Artifact) error {
 		}
 	}
 	return nil
+}
+
+// foreign gives a folder that is not at hand and that the pattern reaches into, or "".
+func (c fileCopy) foreign() string {
+	parts := strings.Split(path.Clean(c.pattern), "/")
+	for _, dir := range append(c.from.ForeignBelow("."), ".") {
+		depth := strings.Count(dir, "/") + 1
+		if c.from.IsForeign(dir) && (dir == "." || depth < len(parts) && doublestar.MatchUnvalidated(path.Join(parts[:depth]...), dir)) {
+			return dir
+		}
+	}
+	return ""
 }
 
 func (c fileCopy) one(artifact *source.Artifact, to, name, base string) error {

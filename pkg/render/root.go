@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/source"
 )
 
@@ -34,12 +35,21 @@ func (p *pass) renderRoot(ctx context.Context) *task {
 	return t
 }
 
-// rootAs gives the root with an applied spec. If that names the entry folder, its source is no longer a guess.
+// rootAs gives the root with an applied spec.
 func (p *pass) rootAs(applied *Object) *Owner {
-	if p.root.Implied && folderOf(applied) == folderOf(p.root.Sync) {
-		p.root.Source = SourceID(applied.Data.Map("spec", "sourceRef"), applied.Ref.Namespace)
-	}
+	p.root.Source = p.root.sourceFor(applied)
 	return &Owner{Object: &Object{Content: applied.Content, Locate: applied.Locate}}
+}
+
+// SourceIn gives the source that stands for the repository in a render of this root, or nil if Git lacks it.
+func (r Root) SourceIn(c *Cluster) *Object { return c.Get("", r.sourceFor(c.Owners[0].Object)) }
+
+// sourceFor gives the root's source, given its applied spec. If that names the entry folder, the source is no longer a guess.
+func (r Root) sourceFor(applied *Object) manifest.ID {
+	if r.Implied && folderOf(applied) == folderOf(r.Sync) {
+		return SourceID(applied.Data.Map("spec", "sourceRef"), applied.Ref.Namespace)
+	}
+	return r.Source
 }
 
 func folderOf(kustomization *Object) string {

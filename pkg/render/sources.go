@@ -3,8 +3,6 @@ package render
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -25,9 +23,15 @@ type resolved struct {
 	field   manifest.Path
 }
 
-type packKey struct {
-	tree *source.Tree
-	source.PackOptions
+// InvalidSource is the code for a field of a source for which source-controller fails.
+const InvalidSource finding.Code = "invalid-source"
+
+// failure is the error for files that could not be had. Its culprit is for the caller to set.
+func failure(code finding.Code, why source.Unavailable) resolved {
+	if why.Refused != nil {
+		code = InvalidSource
+	}
+	return resolved{severity: finding.Error, code: code, message: why.Failure, hint: why.Hint, field: why.Refused}
 }
 
 // SourceID reads a reference to a source, made from the given namespace.
@@ -64,19 +68,39 @@ func (v *View) ArtifactOf(ctx context.Context, owner *Owner, field manifest.Path
 	return nil
 }
 
+// SkipForeign reports whether some files at or below a name are not at hand, and then tells the owner.
+func (o *Owner) SkipForeign(field manifest.Path, files *source.Artifact, name string) bool {
+	lacking := files.ForeignBelow(name)
+	if files.IsForeign(name) {
+		lacking = []string{name}
+	}
+	for _, dir := range lacking {
+		foreign, _ := files.Foreign(dir)
+		f := o.Unchecked(OtherSource, field, 1, "not rendered: "+dir+" "+foreign.Why)
+		f.Hint, o.Built = foreign.Hint, manifest.Sum(o.Built, foreign.Why)
+		o.Skip(f)
+	}
+	return len(lacking) > 0
+}
+
 // maxSourceDepth ends sources that are made from each other.
 const maxSourceDepth = 5
 
 func (v *View) resolve(ctx context.Context, id manifest.ID, depth int) resolved {
-	root, r := v.pass.root, v.pass.renderer
 	if depth > maxSourceDepth {
 		return resolved{severity: finding.Error, code: ArtifactFailed, message: id.String() + " is made from itself"}
 	}
 	missed := v.missed
 	object := v.Get(id)
-	if id == root.Source || object != nil && sameRepository(object, v.Get(root.Source)) {
+	for _, key := range []string{"sparseCheckout", "recurseSubmodules"} {
+		if field := specField.Key(key); object != nil && object.Data.Get("spec", key) != nil && object.IsUnknown(field) {
+			return resolved{severity: finding.Info, code: ExternalVariables, culprit: id, field: field,
+				message: "not rendered: " + field.String() + " depends on a variable that is not in Git"}
+		}
+	}
+	if key, ok := v.inRepository(id, object); ok {
 		v.missed = missed
-		return v.repository(ctx, object, depth)
+		return v.pack(ctx, key, object, depth)
 	}
 	if id.Kind == "ExternalArtifact" {
 		if generated, ok := v.generated(ctx, id, depth); ok {
@@ -84,26 +108,44 @@ func (v *View) resolve(ctx context.Context, id manifest.ID, depth int) resolved 
 			return generated
 		}
 	}
+	return v.elsewhere(ctx, id, object, depth)
+}
+
+// elsewhere resolves a source that is not the repository. The object is nil if Git lacks it.
+func (v *View) elsewhere(ctx context.Context, id manifest.ID, object *Object, depth int) resolved {
 	var artifact *source.Artifact
 	var why source.Unavailable
-	if r.opts.Sources != nil {
-		artifact, why = r.opts.Sources.Artifact(id, object)
+	if sources := v.pass.renderer.opts.Sources; sources != nil {
+		artifact, why = sources.Artifact(id, object)
 	}
 	switch {
 	case why.Failure != "":
-		return resolved{severity: finding.Error, code: FetchFailed, message: why.Failure, hint: why.Hint}
-	case artifact == nil && object == nil:
+		failed := failure(FetchFailed, why)
+		failed.culprit = id
+		return failed
+	case artifact != nil:
+		return v.withIncludes(ctx, artifact, object, true, depth)
+	case object == nil:
 		return v.undeclared(id)
 	}
-	return resolved{artifact: artifact, severity: finding.Info, code: OtherSource, message: "not rendered: " + id.String() + " is not this repository", hint: why.Hint}
+	return resolved{severity: finding.Info, code: OtherSource, message: "not rendered: " + id.String() + " is not this repository", hint: why.Hint}
 }
 
+// undeclared is a warning, since the source may be made outside Git. It is an error if the name is a slip of the pen.
 func (v *View) undeclared(id manifest.ID) resolved {
-	names := []string{v.pass.root.Source.Name}
+	sources := []manifest.ID{v.pass.root.Source}
 	for _, other := range v.List(id.Group, id.Kind) {
-		names = append(names, other.Ref.Name)
+		sources = append(sources, other.Ref.ID())
 	}
 	missing := resolved{severity: finding.Warning, code: MissingSource, message: "not rendered: nothing here creates " + id.String()}
+	var names []string
+	for _, other := range sources {
+		names = append(names, other.Name)
+		if other.Kind == id.Kind && other.Namespace == id.Namespace && isSlip(id.Name, other.Name) {
+			missing.severity, missing.message, missing.hint = finding.Error, "nothing creates "+id.String(), "did you mean "+other.Name+"?"
+			return missing
+		}
+	}
 	if near := finding.Closest(id.Name, names); near != "" {
 		missing.hint = "did you mean " + near + "?"
 	} else if slices.Contains(names, id.Name) {
@@ -112,67 +154,38 @@ func (v *View) undeclared(id manifest.ID) resolved {
 	return missing
 }
 
-// repository packs the repository for a source object, which may be nil.
-func (v *View) repository(ctx context.Context, object *Object, depth int) resolved {
-	root, r := v.pass.root, v.pass.renderer
-	var spec manifest.Object
-	if object != nil {
-		spec = object.Data.Map("spec")
-	}
-	key := packKey{root.Tree, source.PackOptions{Base: root.Base, Mount: root.Mount, Ignore: spec.Text("ignore"), FromGit: root.isFromGit()}}
-	own := r.packed.Get(key, func() resolved {
-		artifact, err := source.Pack(key.tree, key.PackOptions)
-		if err != nil {
-			return resolved{severity: finding.Error, code: ArtifactFailed, message: fmt.Sprintf("cannot read the repository: %v", err)}
-		}
-		return resolved{artifact: artifact}
-	})
-	includes := spec.Maps("include")
-	if len(includes) == 0 || own.artifact == nil {
-		return own
-	}
-	parts := []*source.Artifact{own.artifact}
-	for _, include := range includes {
-		id := manifest.ID{Group: SourceGroup, Kind: "GitRepository", Namespace: object.Ref.Namespace, Name: include.Text("repository", "name")}
-		parts = append(parts, v.resolve(ctx, id, depth+1).artifact)
-	}
-	return r.generated.Get(keyOf(spec["include"], "", parts), func() resolved {
-		whole := source.NewArtifact()
-		whole.Copy(".", own.artifact, ".", nil)
-		for i, include := range includes {
-			to := source.Resolve(cmp.Or(include.Text("toPath"), include.Text("repository", "name")))
-			if part := parts[i+1]; part != nil {
-				whole.Copy(to, part, source.Resolve(include.Text("fromPath")), nil)
-			} else {
-				whole.AddForeign(to)
-			}
-		}
-		return resolved{artifact: whole}
-	})
-}
-
-// sameRepository reports whether two sources follow one branch of one Git repository.
-func sameRepository(a, b *Object) bool {
-	if b == nil || a.Ref.Kind != "GitRepository" || b.Ref.Kind != "GitRepository" {
+// isSlip reports whether two names differ by case, or by one letter that is added, changed or swapped.
+// Names of a series, such as team-a and team-b or repo1 and repo2, are no slips.
+func isSlip(written, meant string) bool {
+	if written == meant {
 		return false
 	}
-	return address(a.Data) != "" && address(a.Data) == address(b.Data) && gitRef(a.Data) == gitRef(b.Data)
+	a, b := strings.ToLower(written), strings.ToLower(meant)
+	start := 0
+	for start < min(len(a), len(b)) && a[start] == b[start] {
+		start++
+	}
+	restA, restB := a[start:], b[start:]
+	for restA != "" && restB != "" && restA[len(restA)-1] == restB[len(restB)-1] {
+		restA, restB = restA[:len(restA)-1], restB[:len(restB)-1]
+	}
+	// A short word, such as a region or a protocol, often has a neighbour that is as right.
+	const longestShortWord = 3
+	word, _, _ := strings.Cut(b[strings.LastIndex(b[:start], "-")+1:], "-")
+	switch {
+	case strings.ContainsAny(restA+restB, "0123456789"):
+		return false
+	case len(restA) == 1 && len(restB) == 1:
+		return len(word) > longestShortWord || restB == "-"
+	case len(restA) == 2 && len(restB) == 2:
+		return restA[0] == restB[1] && restA[1] == restB[0]
+	}
+	return len(restA+restB) <= 1
 }
 
-var addressNoise = regexp.MustCompile(`^\w+://([^/@]*@)?|:22\b|(\.git)?/*$`)
-
-// address is a repository's URL without what differs between HTTPS and SSH.
-func address(repository manifest.Object) string {
-	return addressNoise.ReplaceAllString(strings.ToLower(repository.Text("spec", "url")), "")
-}
-
-func gitRef(repository manifest.Object) string {
-	ref := repository.Map("spec", "ref")
-	if pinned := cmp.Or(ref.Text("commit"), ref.Text("name"), ref.Text("semver")); pinned != "" {
-		return pinned
-	}
-	if tag := ref.Text("tag"); tag != "" {
-		return "refs/tags/" + tag
-	}
-	return "refs/heads/" + cmp.Or(ref.Text("branch"), "master")
+// With returns a renderer of other options, which shares the builds of equal files with this one.
+func (r *Renderer) With(opts Options) *Renderer {
+	other := New(opts)
+	other.builder = r.builder
+	return other
 }

@@ -31,6 +31,8 @@ type Settings struct {
 	// Flags has one entry for each value, in the order of the file.
 	Flags   []Flag
 	Silence []finding.Silence
+
+	rules []rule
 }
 
 // Flag is one value of a command-line flag.
@@ -75,7 +77,11 @@ func LoadDir(dir string) (Settings, error) {
 }
 
 // Load reads the settings of a tree, which are empty if it has no [File].
-func Load(tree *source.Tree) (Settings, error) {
+func Load(tree *source.Tree) (Settings, error) { return LoadWith(tree, nil) }
+
+// LoadWith is like [Load] for a Git revision. A path that the revision lacks may be
+// in the working tree, as a file that Git ignores is. That may be nil.
+func LoadWith(tree, working *source.Tree) (Settings, error) {
 	var s Settings
 	if tree.Kind(misnamed) != source.Missing {
 		return s, fmt.Errorf("%s is not read: name it %s", misnamed, File)
@@ -94,7 +100,7 @@ func Load(tree *source.Tree) (Settings, error) {
 		if entry.Key.Text() == "silence" {
 			err = errors.Join(err, s.readSilence(entry.Value))
 		} else {
-			err = errors.Join(err, s.readFlag(tree, entry))
+			err = errors.Join(err, s.readFlag(tree, working, entry))
 		}
 	}
 	return s, err
@@ -124,7 +130,7 @@ func entriesOf(doc manifest.Document, known []string) ([]manifest.Entry, error) 
 	return entries, errors.Join(errs...)
 }
 
-func (s *Settings) readFlag(tree *source.Tree, entry manifest.Entry) error {
+func (s *Settings) readFlag(tree, working *source.Tree, entry manifest.Entry) error {
 	name, values := entry.Key.Text(), []manifest.Document{entry.Value}
 	form := forms()[name]
 	if entry.Value.IsList() && form != one {
@@ -136,13 +142,17 @@ func (s *Settings) readFlag(tree *source.Tree, entry manifest.Entry) error {
 		if flag.Value == "" {
 			return fault(value, "%s takes what --%[1]s takes on the command line", name)
 		}
+		if what, folder, _ := strings.Cut(flag.Value, "="); form == assignedPaths && (what == "" || folder == "") {
+			return fault(value, "%s takes SOURCE=FOLDER", name)
+		}
 		if form == paths || form == assignedPaths {
-			cut := 0
-			if form == assignedPaths {
-				cut = strings.LastIndex(flag.Value, "=") + 1
+			flag.Value, flag.Path = SplitPath(name, flag.Value)
+			flag.Path = path.Clean(flag.Path)
+			holder := tree
+			if working != nil && tree.Kind(flag.Path) == source.Missing {
+				holder = working
 			}
-			flag.Value, flag.Path = flag.Value[:cut], path.Clean(flag.Value[cut:])
-			if !plain(tree, flag.Path) {
+			if !IsPlain(holder, flag.Path) {
 				return fault(value, "%s must be a file or folder of this repository, with no symbolic link in it", flag.Path)
 			}
 		}
@@ -151,8 +161,27 @@ func (s *Settings) readFlag(tree *source.Tree, entry manifest.Entry) error {
 	return nil
 }
 
-// plain reports whether a name exists, and nothing in it leads elsewhere.
-func plain(tree *source.Tree, name string) bool {
+// SplitPath cuts the file or folder off the end of a flag's value. It is empty for a flag that takes none.
+func SplitPath(flag, value string) (rest, name string) {
+	switch forms()[flag] {
+	case paths:
+		return "", value
+	case assignedPaths:
+		cut := strings.Index(value, "=") + 1
+		return value[:cut], value[cut:]
+	default:
+		return value, ""
+	}
+}
+
+// IsFlag reports whether a flag of the command line can be a setting.
+func IsFlag(name string) bool {
+	_, ok := forms()[name]
+	return ok
+}
+
+// IsPlain reports whether a name exists, and nothing in it leads elsewhere.
+func IsPlain(tree *source.Tree, name string) bool {
 	if kind := tree.Kind(name); kind != source.Folder {
 		return kind == source.File
 	}

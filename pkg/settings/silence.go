@@ -2,6 +2,7 @@ package settings
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -15,8 +16,11 @@ func (s *Settings) readSilence(list manifest.Document) error {
 	}
 	var errs []error
 	for _, item := range list.Items() {
-		rule, err := readRule(item)
-		s.Silence, errs = append(s.Silence, rule), append(errs, err)
+		silence, err := readRule(item)
+		s.rules, errs = append(s.rules, rule{silence, item.Position()}), append(errs, err)
+		if !slices.Contains(lossCodes(), string(silence.Code)) {
+			s.Silence = append(s.Silence, silence)
+		}
 	}
 	return errors.Join(errs...)
 }

@@ -101,7 +101,7 @@ func (w *worktree) submodule(r record) submodule {
 	if w.base == nil {
 		return submodule{r.id, sync.OnceValue(func() *Tree {
 			files := w.disk.Sub(r.name)
-			files.dir = dir
+			files.dir, files.gitIgnored = dir, nil
 			return files.AsCommitted(nil)
 		})}
 	}

@@ -14,10 +14,9 @@ import (
 	"sync"
 
 	"github.com/keelson/keelson/internal/memo"
+	"github.com/keelson/keelson/pkg/checkout"
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/fleet"
-	"github.com/keelson/keelson/pkg/plan"
-	"github.com/keelson/keelson/pkg/settings"
 	"github.com/keelson/keelson/pkg/source"
 )
 
@@ -26,9 +25,8 @@ var ErrNotFound = errors.New("not found")
 
 // Board is one repository. It is safe for concurrent use.
 type Board struct {
-	dir    string
-	opts   fleet.Options
-	losses plan.Options
+	dir      string
+	checkout *checkout.Checkout
 
 	mu  sync.Mutex
 	now *reading
@@ -59,14 +57,13 @@ const keptRenders = 3
 // sharedReadings is how many readings in a row share their builds. What is shared only grows.
 const sharedReadings = 16
 
-// Open finds the clusters in a folder. [Board.Run] checks them.
-func Open(dir string, opts fleet.Options, losses plan.Options) (*Board, error) {
-	dir, err := filepath.Abs(dir)
+// Open finds the clusters of a checkout. [Board.Run] checks them.
+func Open(c *checkout.Checkout) (*Board, error) {
+	dir, err := filepath.Abs(c.Dir)
 	if err != nil {
 		return nil, err
 	}
-	opts.Progress = nil
-	b := &Board{dir: dir, opts: opts, losses: losses, changed: make(chan struct{})}
+	b := &Board{dir: dir, checkout: c, changed: make(chan struct{})}
 	b.now = b.read(&reading{})
 	return b, b.now.err
 }
@@ -75,15 +72,17 @@ func (b *Board) read(last *reading) *reading {
 	r := &reading{number: last.number + 1, files: watch(b.dir), results: map[string]*result{}}
 	r.cache.Limit = keptRenders
 	r.tree = source.OnDisk(b.dir, r.files)
-	s, err := settings.Load(r.tree)
-	r.silence = s.Silence
+	current, err := b.checkout.Read(r.tree)
+	if err == nil {
+		r.tree, r.silence = current.Tree, current.Settings.Silence
+	}
 	switch {
 	case err != nil:
 		r.err = err
 	case last.err == nil && last.number%sharedReadings != 0:
-		r.fleet, r.err = last.fleet.At(r.tree)
+		r.fleet, r.err = last.fleet.Reopen(r.tree, current.Options)
 	default:
-		r.fleet, r.err = fleet.Open(r.tree, b.opts)
+		r.fleet, r.err = fleet.Open(r.tree, current.Options)
 	}
 	if r.err != nil {
 		r.fleet = &fleet.Fleet{}

@@ -3,29 +3,18 @@ package board
 import (
 	"context"
 
-	"github.com/keelson/keelson/pkg/fleet"
+	"github.com/keelson/keelson/pkg/checkout"
 	"github.com/keelson/keelson/pkg/plan"
 	"github.com/keelson/keelson/pkg/source"
 )
 
 // Plan compares the current files with a revision, from where that and HEAD parted.
 func (b *Board) Plan(ctx context.Context, base string) (*plan.Plan, error) {
-	git, err := source.OpenGit(ctx, b.dir)
+	planned, err := b.checkout.Plan(ctx, checkout.Change{Base: base})
 	if err != nil {
 		return nil, err
 	}
-	defer git.Close()
-	tree, err := git.Base(ctx, base, "HEAD")
-	if err != nil {
-		return nil, err
-	}
-	now, opts := b.current(), b.losses
-	opts.Silence = now.silence
-	revisions, err := fleet.OpenRevisions(tree, now.tree, b.opts)
-	if err != nil {
-		return nil, err
-	}
-	return plan.Make(ctx, revisions, opts)
+	return planned.Plan, nil
 }
 
 // Revisions lists the branches and tags that a plan may start from, the newest first.

@@ -10,7 +10,7 @@ import (
 
 // SourceCase is a source on a [Remote], with a Kustomization or a HelmRelease that deploys it.
 type SourceCase struct {
-	// YAML has the objects, which are all named demo, in the namespace $NS. The one that deploys comes last.
+	// YAML has the objects, in the namespace $NS. The one that deploys comes last.
 	YAML string
 	// Deploys names the ConfigMaps that Flux deploys, in order.
 	Deploys string
@@ -114,6 +114,9 @@ func (r *Remote) addGitCases(t testing.TB, cases map[string]SourceCase) {
 	}
 	cases["submodules of a branch"] = outer("ref: {branch: main}, recurseSubmodules: true").deploys("first middle outer")
 	cases["submodules of a tag"] = outer("ref: {name: refs/tags/v1.0.0}, recurseSubmodules: true").deploys("first middle outer")
+	including := outer("ref: {branch: main}, include: [{repository: {name: part}, toPath: part}]").deploys("outer second")
+	including.YAML = strings.Replace(sourceObject("GitRepository", "url: '"+r.URL+"/git/apps', ref: {branch: main}"), "name: demo", "name: part", 1) + including.YAML
+	cases["an included repository"] = including
 	cases["submodules not asked for"] = outer("ref: {branch: main}").deploys("outer")
 	cases["submodules of a sparse checkout"] = outer("ref: {branch: main}, recurseSubmodules: true, sparseCheckout: [apps]").deploys("outer")
 }

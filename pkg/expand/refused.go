@@ -24,7 +24,7 @@ func Refused(object *render.Object, get func(manifest.ID) *render.Object) (findi
 		refusals = fetch.SourceRefusals(object.Data)
 	}
 	for _, refusal := range knownRefusals(object, refusals) {
-		f := object.Finding(finding.Error, "invalid-source", refusal.Field, refusal.Message)
+		f := object.Finding(finding.Error, render.InvalidSource, refusal.Field, refusal.Message)
 		f.Hint = refusal.Hint
 		findings = append(findings, f)
 	}

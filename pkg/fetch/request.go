@@ -84,9 +84,6 @@ func Source(source manifest.Object) (Request, error) {
 		}
 		// For a sparse checkout Flux clones without a working tree, and so without submodules.
 		request.submodules = spec.Bool("recurseSubmodules") && len(spec.List("sparseCheckout")) == 0
-		if len(spec.List("include")) > 0 {
-			return Request{}, errors.New("keelson does not fetch a GitRepository with includes")
-		}
 		if request.submodules && !request.isBranchOrTag() {
 			return Request{}, errors.New("with this ref, Flux takes submodules from another revision than the other files, so keelson does not fetch it")
 		}

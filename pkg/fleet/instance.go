@@ -111,7 +111,7 @@ func instanceFindings(instance *render.Object) (findings []finding.Finding) {
 	}
 	for _, refusal := range fetch.SourceRefusals(sync.source) {
 		// The sync has url, ref and provider where its source has them.
-		f := instance.Finding(finding.Error, "invalid-source", syncField.Key(refusal.Field[1].Key), refusal.Message)
+		f := instance.Finding(finding.Error, render.InvalidSource, syncField.Key(refusal.Field[1].Key), refusal.Message)
 		f.Hint = refusal.Hint
 		findings = append(findings, f)
 	}

@@ -78,7 +78,7 @@ func route(t *rapid.T) testenv.Files {
 	place := func(filling string) string { return strings.ReplaceAll(pick(t, "place", places), "@", filling) }
 	variable := func() string { return pick(t, "substitution", substitutions) }
 	files := merged(cluster(fromSecret, value), testenv.Files{"child/all.yaml": deployment("name: web\nimage: web:1\nargs:\n- ${q:=x}")})
-	switch pick(t, "route", []string{"variable", "chart by variable", "chart by target path", "chart by file", "set", "slip", "password"}) {
+	switch pick(t, "route", []string{"variable", "chart by variable", "chart by target path", "chart by file", "set", "into a Secret", "slip", "password"}) {
 	case "variable":
 		return merged(files, apps(place(variable())))
 	case "chart by variable":
@@ -92,6 +92,14 @@ func route(t *rapid.T) testenv.Files {
 			core("Secret", "s", "stringData:\n  values.yaml: |\n    v:\n      canary: "+value)))
 	case "set":
 		return merged(files, resourceSet("v: "+variable(), place("<< "+pipeline(t, "inputs.v")+" >>")))
+	case "into a Secret":
+		secret := func(filling string) string { return core("Secret", "s", "stringData:\n  k: |\n    a "+filling) }
+		function := pick(t, "function", []string{"upper", "b64enc", "trunc 8", "sha256sum", "quote", `printf "%x"`})
+		return merged(files, cluster("postBuild: {substitute: {p: "+pick(t, "value", values[:4])+"}}", "x"), rapid.SampledFrom([]testenv.Files{
+			apps(secret(variable()), deployment("name: web\nimage: web:1\nargs:\n- "+variable())),
+			release("values:\n    v: "+variable(), secret("{{ "+function+" .Values.v }}")),
+			resourceSet("v: "+variable(), secret("<< "+function+" inputs.v >>")),
+		}).Draw(t, "owner"))
 	case "slip":
 		return merged(files, apps(pick(t, "slip", slips)))
 	}

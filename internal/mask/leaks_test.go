@@ -98,6 +98,15 @@ func TestSecretsAreHiddenAndTheRestIsShown(t *testing.T) {
 			merged(cluster(fromSecret, `'"CANARY\/"'`), apps(core("ConfigMap", "a", "data:\n  k: ${p}"))),
 			[]string{"the object is no longer valid YAML"},
 		},
+		"a generated key is no variable": {
+			testenv.Files{
+				"apps/kustomization.yaml": "resources: [all.yaml]\nsecretGenerator: [{name: s, namespace: flux-system, envs: [s.env], options: {disableNameSuffixHash: true}}]",
+				"apps/s.env":              "p: CANARY==",
+				"apps/all.yaml":           kustomization("child", "./child", "postBuild: {substituteFrom: [{kind: Secret, name: s}]}"),
+				"child/all.yaml":          core("ConfigMap", "a", ""),
+			},
+			[]string{"cannot be a variable's name"},
+		},
 		"a chart fails whatever the secret": {
 			release("values: {v: '${p}'}", `{{ fail "set a size" }}`),
 			[]string{"set a size"},

@@ -86,14 +86,14 @@ func (m *Redactor) Marks(object *render.Object) *Marks {
 func (m *Redactor) marksOf(object *render.Object) *Marks {
 	marks, known := m.marks[object]
 	if !known {
-		marks = Union(direct(object), m.flows.marks(object))
+		marks = Union(direct(object.Content), m.flows.marks(object))
 		m.marks[object] = marks
 	}
 	return marks
 }
 
 // direct marks what is secret in an object without regard to others.
-func direct(object *render.Object) *Marks {
+func direct(object *render.Content) *Marks {
 	marks := byForm(object.Data, true)
 	for _, field := range object.Sensitive {
 		marks = marks.hide(field, false)

@@ -100,7 +100,7 @@ func (c commit) page(t *testing.T) string {
 	return text.String()
 }
 
-// traces lists what gives a secret away: any five characters of it, as they are or encoded.
+// traces lists what gives a secret away: a few characters of it, as they are or encoded.
 func traces(secret string) (all []string) {
 	for _, form := range []string{secret, strings.ToUpper(secret), strings.ToLower(secret), encode(secret)} {
 		for i := 0; i+6 <= len(form); i++ {

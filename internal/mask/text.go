@@ -49,7 +49,7 @@ func (m *Redactor) scopeOf(ref manifest.Ref, flows bool) *scope {
 		if flows {
 			s.add(object, m.marksOf(object))
 		} else {
-			s.add(object, direct(object))
+			s.add(object, direct(object.Content))
 		}
 		for i, alias := range parts(m.Ref(object.Ref)) {
 			if part := parts(object.Ref)[i]; part != alias {
@@ -58,7 +58,7 @@ func (m *Redactor) scopeOf(ref manifest.Ref, flows bool) *scope {
 		}
 		for _, owner := range m.flows.readersOf(object.Ref.ID()) {
 			if owner.ID() == object.Ref.ID() {
-				maps.Copy(s.settings, settingsOf(owner))
+				s.addOwner(owner)
 			}
 		}
 	}
@@ -88,6 +88,18 @@ func (s *scope) add(object *render.Object, marks *Marks) {
 			maps.Copy(s.values, secretWords(object.Content, field))
 		}
 	})
+}
+
+// addOwner adds what a controller may say of an owner: its settings, and the keys of the objects that it reads.
+func (s *scope) addOwner(owner *render.Owner) {
+	maps.Copy(s.settings, settingsOf(owner))
+	for _, input := range owner.Inputs {
+		direct(input).each(nil, func(field manifest.Path, marks *Marks) {
+			if key := field[len(field)-1].Key; marks.key && !isPlain(key) {
+				s.settings.Add(key)
+			}
+		})
+	}
 }
 
 func (s *scope) addMapping(object *render.Object, field manifest.Path) {

@@ -1,7 +1,6 @@
 package expand
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -24,7 +23,7 @@ func (s resourceSets) Expand(ctx context.Context, view *render.View, owner *rend
 	var h hidden
 	h.inherit(owner.Object, specField)
 	selected, providers, err := selectProviders(view, owner, &h)
-	in := inputs{ctx, cmp.Or(s.renderer, new(resourceset.Renderer)), owner, providers}
+	in := inputs{ctx, s.renderer, owner, providers}
 	var output resourceset.Output
 	if err == nil {
 		output, err = in.renderer.Render(ctx, owner.Data, selected)

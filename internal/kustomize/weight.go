@@ -96,7 +96,7 @@ func (w weight) isLight() bool {
 func (w weight) limits() worker.Limits {
 	const least, most = 4 * time.Second, 2 * time.Minute
 	objects, entries, edits := float64(w.written.objects), float64(w.written.entries), float64(w.written.edits)
-	microseconds := objects*objects*(5+edits/2) + entries*(20+5*edits)
+	microseconds := objects*objects*(5+edits/2) + entries*(12+5*edits)
 	return worker.Limits{
 		CPU:    least + time.Duration(min(microseconds*float64(time.Microsecond), float64(most-least))),
 		Memory: worker.DefaultMemory + int64(w.written.objects)<<15 + int64(w.written.entries)<<9,

@@ -14,6 +14,7 @@ import (
 	"github.com/keelson/keelson/internal/scenario"
 	"github.com/keelson/keelson/internal/server/board"
 	"github.com/keelson/keelson/internal/testenv"
+	"github.com/keelson/keelson/pkg/checkout"
 	"github.com/keelson/keelson/pkg/fleet"
 	"github.com/keelson/keelson/pkg/plan"
 )
@@ -75,7 +76,11 @@ func (c commit) page(t *testing.T) string {
 	dir := t.TempDir()
 	defer os.RemoveAll(dir)
 	c.head.Write(t, dir)
-	b := must(board.Open(dir, c.opts, plan.Options{}))
+	flags := map[string][]string{}
+	for name, value := range c.opts.Render.Variables {
+		flags["var"] = append(flags["var"], name+"="+value)
+	}
+	b := must(board.Open(&checkout.Checkout{Dir: dir, Flags: flags}))
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	go b.Run(ctx)

@@ -69,15 +69,31 @@ func (v value) shownSource() string { return credentials.ReplaceAllString(v.sour
 // in gives the first of the trees that holds what a value names, or nil if that is read from the disk.
 func (v value) in(trees []*source.Tree) *source.Tree {
 	for _, tree := range trees {
+		if v.Name == "source" && v.isUnreadIn(tree) {
+			return tree
+		}
 		if v.Path == "" || tree.Kind(v.Path) == source.Missing {
 			continue
 		}
-		if commit, _ := tree.Submodule(v.Path); tree.IsGitIgnored(v.Path) || commit == "" && v.Path != "." && source.GitAt(v.onDisk) != nil {
+		commit, _ := tree.Submodule(v.Path)
+		isOtherCheckout := commit == "" && v.Path != "." && source.GitAt(v.onDisk) != nil
+		wasTracked := slices.ContainsFunc(tree.Removed(), func(name string) bool { return source.Within(v.Path, name) })
+		if isOtherCheckout || tree.IsGitIgnored(v.Path) && !wasTracked {
 			return nil
 		}
 		return tree
 	}
 	return nil
+}
+
+// isUnreadIn reports whether the value names something in a submodule that is not at hand.
+func (v value) isUnreadIn(tree *source.Tree) bool {
+	for dir := path.Clean(v.Path); dir != "."; dir = path.Dir(dir) {
+		if commit, atHand := tree.Submodule(dir); commit != "" && !atHand {
+			return true
+		}
+	}
+	return false
 }
 
 // explain says where a faulty value is written.
@@ -156,14 +172,15 @@ func addVariables(all map[string]string, v value, tree *source.Tree) (err error)
 }
 
 func addFolder(opts *expand.Options, v value, tree *source.Tree) error {
-	if tree == nil || tree.Kind(v.Path) != source.Folder {
+	switch {
+	case tree != nil && v.isUnreadIn(tree):
+		// Nothing stands in, so the source is unknown.
+	case tree != nil && tree.Kind(v.Path) == source.Folder:
+		opts.Folders = append(opts.Folders, expand.Folder{Source: v.source(), Tree: tree.Sub(v.Path), Label: strings.TrimPrefix(v.Path+"/", "./")})
+	default:
 		folder, err := expand.OpenFolder(v.Value + v.onDisk)
 		opts.Folders = append(opts.Folders, folder)
 		return err
-	}
-	// The empty folder of a submodule that is not at hand says nothing of the source.
-	if commit, atHand := tree.Submodule(v.Path); commit == "" || atHand {
-		opts.Folders = append(opts.Folders, expand.Folder{Source: v.source(), Tree: tree.Sub(v.Path), Label: strings.TrimPrefix(v.Path+"/", "./")})
 	}
 	return nil
 }

@@ -97,7 +97,13 @@ func (c *Checkout) readBoth(ctx context.Context, git *source.Git, change Change)
 	if head.Options, err = c.options(head.flags, tree); err != nil {
 		return nil, nil, nil, err
 	}
-	if base, err = c.settingsOf(start.Base, disk); err == nil {
+	// Settings that Git ignores are the user's own, and no part of the change.
+	written := start.Base
+	if start.Base.Kind(settings.File) == source.Missing && tree.IsGitIgnored(settings.File) {
+		written = tree
+	}
+	if base, err = c.settingsOf(written, disk); err == nil {
+		base.Tree = start.Base
 		base.Options, err = c.options(base.flags, start.Base, tree)
 	}
 	if err != nil {

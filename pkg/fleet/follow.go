@@ -28,7 +28,7 @@ type Followed struct {
 	Source *render.Object
 	// Pinned says that Source follows a ref that the change does not move.
 	Pinned bool
-	// Unread says that the ref could not be looked up, so that the files of a revision stand in for it.
+	// Unread says that the ref was not read, and that the files of a revision are only taken to stand for it.
 	Unread bool
 }
 
@@ -139,22 +139,23 @@ func (w *follower) root(own *render.Object) (*Followed, *source.Tree) {
 	ref := gitref.Of(own.Data)
 	_, isBranch := branchOf(ref)
 	moves := func() bool { return w.moves(manifest.ID{}, own) }
+	// A tag as the base says what is deployed.
+	released := !isBranch && w.change.FromTag()
 	switch {
-	case reach == source.Reaches:
-	case !isBranch && w.change.FromTag() && (!w.isHead || !moves()):
-		// The user has named the tag that is deployed.
-	case tree == nil && isFixed(ref) && w.other() != nil && !moves():
+	case reach == source.Reaches, released && !w.isHead:
+		return &Followed{Source: own}, nil
+	case tree == nil && !released && isFixed(ref) && w.other() != nil && !moves():
 		return &Followed{Source: own, Pinned: true, Unread: true}, w.change.Base
 	case tree == nil:
-		return &Followed{Source: own, Unread: true}, nil
-	case reach == source.MayReach && !moves():
-	case tree.Kind(w.entry) != source.Folder && !moves():
-		// The cluster is yet to reach its ref.
+	case (released || reach == source.MayReach || !w.isIn(tree)) && !moves():
 	default:
 		return &Followed{Source: own, Pinned: true}, tree
 	}
-	return &Followed{Source: own}, nil
+	return &Followed{Source: own, Unread: true}, nil
 }
+
+// isIn reports whether a ref has the cluster. One that is new has yet to reach it.
+func (w *follower) isIn(tree *source.Tree) bool { return tree.Kind(w.entry) == source.Folder }
 
 // refs is [render.Root.Refs].
 func (w *follower) refs(repository, own *render.Object) *source.Tree {
@@ -167,7 +168,7 @@ func (w *follower) refs(repository, own *render.Object) *source.Tree {
 	if reach == source.Reaches || reach == source.MayReach && tree != nil && !w.moves(repository.Ref.ID(), repository) {
 		return w.tree
 	}
-	if isOwn && gitref.Of(own.Data) == gitref.Of(repository.Data) && tree != nil && (w.change.FromTag() || tree.Kind(w.entry) != source.Folder) {
+	if isOwn && gitref.Of(own.Data) == gitref.Of(repository.Data) && tree != nil && (w.change.FromTag() || !w.isIn(tree)) {
 		return nil // the root may not be read at this ref, and the two get the same files
 	}
 	return tree

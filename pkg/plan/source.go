@@ -38,10 +38,9 @@ func shortRef(source *render.Object) string {
 func (c *comparison) doubtRoot(before, after *fleet.Followed) {
 	earlier, now := before.Source, after.Source
 	moves := render.Revision(earlier) != render.Revision(now)
+	// With no position, the notes of all clusters that follow one ref merge.
 	note := func(message, hint string) finding.Finding {
-		f := now.Finding(finding.Info, fleet.ComparedRevision, specField.Key("ref"), message)
-		f.Hint = hint
-		return f
+		return finding.Finding{Severity: finding.Info, Code: fleet.ComparedRevision, Message: message, Hint: hint}
 	}
 	switch {
 	case c.head.all[0].State == render.Failed:

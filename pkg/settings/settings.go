@@ -167,11 +167,12 @@ func SplitPath(flag, value string) (rest, name string) {
 	case paths:
 		return "", value
 	case assignedPaths:
-		cut := strings.Index(value, "=") + 1
-		return value[:cut], value[cut:]
-	default:
-		return value, ""
+		if cut := strings.Index(value, "="); cut > 0 {
+			return value[:cut+1], value[cut+1:]
+		}
+	case one, many:
 	}
+	return value, ""
 }
 
 // IsFlag reports whether a flag of the command line can be a setting.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/rand"
 	"io/fs"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -22,6 +21,8 @@ type Artifact struct {
 	left map[string]string
 	// foreign holds the folders whose content is not at hand.
 	foreign map[string]Foreign
+	// mounts holds the artifacts that stand for top folders.
+	mounts map[string]*Artifact
 }
 
 type packed struct {
@@ -108,7 +109,7 @@ func (a *Artifact) AddData(name, origin string, data []byte) {
 // Copy adds a file or folder of another artifact under a new name, but for
 // what skip, which may be nil, returns true for.
 func (a *Artifact) Copy(name string, from *Artifact, fromName string, skip func(fromName string) bool) {
-	if file, ok := from.files[fromName]; ok {
+	if file, ok := from.file(fromName); ok {
 		a.add(name, file)
 		return
 	}
@@ -123,8 +124,15 @@ func (a *Artifact) Copy(name string, from *Artifact, fromName string, skip func(
 	}
 }
 
+func (a *Artifact) file(name string) (packed, bool) {
+	a, name = a.holder(name)
+	file, ok := a.files[name]
+	return file, ok
+}
+
 // Kind says whether name is a File, a Folder or Missing.
 func (a *Artifact) Kind(name string) Kind {
+	a, name = a.holder(name)
 	if name == "." {
 		return Folder
 	}
@@ -133,16 +141,23 @@ func (a *Artifact) Kind(name string) Kind {
 
 // List returns a folder's entries in lexical order.
 func (a *Artifact) List(dir string) []Entry {
+	a, dir = a.holder(dir)
 	var entries []Entry
-	for _, name := range slices.Sorted(maps.Keys(a.folders[dir])) {
-		entries = append(entries, Entry{name, a.folders[dir][name]})
+	for name, kind := range a.folders[dir] {
+		entries = append(entries, Entry{name, kind})
 	}
+	if dir == "." {
+		for name := range a.mounts {
+			entries = append(entries, Entry{name, Folder})
+		}
+	}
+	slices.SortFunc(entries, byName)
 	return entries
 }
 
 // Read returns a file's content.
 func (a *Artifact) Read(name string) (Content, error) {
-	file, ok := a.files[name]
+	file, ok := a.file(name)
 	if !ok {
 		return Content{}, &fs.PathError{Op: "read", Path: name, Err: fs.ErrNotExist}
 	}
@@ -150,7 +165,10 @@ func (a *Artifact) Read(name string) (Content, error) {
 }
 
 // Origin gives the name that a file has in its repository.
-func (a *Artifact) Origin(name string) string { return a.files[name].origin }
+func (a *Artifact) Origin(name string) string {
+	file, _ := a.file(name)
+	return file.origin
+}
 
 // NotThere is what [Artifact.WhyMissing] says of a name that its tree lacks too.
 const NotThere = "does not exist"
@@ -165,6 +183,7 @@ const (
 
 // WhyMissing ends a sentence that starts with a name that the artifact lacks.
 func (a *Artifact) WhyMissing(name string) string {
+	a, name = a.holder(name)
 	for at := path.Dir(name); at != "." && at != "/"; at = path.Dir(at) {
 		// Exclusion is decided file by file.
 		if why := a.left[at]; why != "" && why != excluded && why != notSparse {

@@ -7,49 +7,76 @@ import (
 	"io"
 	"io/fs"
 	"os/exec"
+	"strings"
 	"sync"
 )
 
+var errNoContent = errors.New("this clone lacks the file's content; clone without --filter")
+
 // blobReader talks to one git cat-file --batch, which it starts at the first read.
 type blobReader struct {
-	mu  sync.Mutex
-	cmd *exec.Cmd
-	in  io.WriteCloser
-	out *bufio.Reader
-	// err is set once nothing more can be read.
-	err error
+	command func(args ...string) *exec.Cmd
+
+	mu      sync.Mutex
+	running *exec.Cmd
+	in      io.WriteCloser
+	out     *bufio.Reader
+	closed  bool
+	// present has all objects of a partial clone, once one has been missing. Git may exit on being asked for another.
+	present map[string]bool
 }
 
 func (b *blobReader) start() error {
-	in, err := b.cmd.StdinPipe()
+	cmd := b.command("cat-file", "--batch")
+	in, err := cmd.StdinPipe()
 	if err != nil {
 		return err
 	}
-	out, err := b.cmd.StdoutPipe()
+	out, err := cmd.StdoutPipe()
 	if err != nil {
 		return err
 	}
-	b.in, b.out = in, bufio.NewReader(out)
-	return b.cmd.Start()
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	b.running, b.in, b.out = cmd, in, bufio.NewReader(out)
+	return nil
+}
+
+func (b *blobReader) stop() error {
+	if b.running == nil {
+		return nil
+	}
+	cmd := b.running
+	b.running = nil
+	return errors.Join(b.in.Close(), cmd.Wait())
 }
 
 func (b *blobReader) read(id string) ([]byte, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.err == nil && b.cmd.Process == nil {
-		b.err = b.start()
-	}
-	if b.err != nil {
-		return nil, b.err
+	switch {
+	case b.closed:
+		return nil, fs.ErrClosed
+	case b.present != nil && !b.present[id]:
+		return nil, errNoContent
+	case b.running == nil:
+		if err := b.start(); err != nil {
+			return nil, err
+		}
 	}
 	_, err := io.WriteString(b.in, id+"\n")
 	var header string
 	if err == nil {
 		header, err = b.out.ReadString('\n')
 	}
+	if err != nil {
+		_ = b.stop() // it has exited with an error
+		b.listPresent()
+	}
 	var size int
-	if _, scanErr := fmt.Sscanf(header, id+" blob %d", &size); err != nil || scanErr != nil {
-		return nil, errors.New("this clone lacks the file's content; clone without --filter")
+	if _, err := fmt.Sscanf(header, id+" blob %d", &size); err != nil {
+		return nil, errNoContent
 	}
 	if size > MaxFileBytes {
 		_, err := b.out.Discard(size + 1)
@@ -60,13 +87,17 @@ func (b *blobReader) read(id string) ([]byte, error) {
 	return data[:size], err
 }
 
+func (b *blobReader) listPresent() {
+	listing, _ := b.command("cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname)").Output() // what is not listed counts as missing
+	b.present = map[string]bool{}
+	for id := range strings.FieldsSeq(string(listing)) {
+		b.present[id] = true
+	}
+}
+
 func (b *blobReader) close() error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	running := b.err == nil && b.cmd.Process != nil
-	b.err = fs.ErrClosed
-	if !running {
-		return nil
-	}
-	return errors.Join(b.in.Close(), b.cmd.Wait())
+	b.closed = true
+	return b.stop()
 }

@@ -131,20 +131,20 @@ func (c *Change) After(repository manifest.Object, deployed []string) (*Tree, Re
 
 // reach finds the branches that a change is for: the one that it is merged into, and the one that it is made on.
 func (c *Change) reach(branch string, deployed []string) Reach {
-	target := ""
+	var target []string
 	if !strings.HasPrefix(c.Name, "HEAD") && !strings.HasPrefix(c.Name, "@") || strings.Contains(c.Name, "@{") {
-		target = c.branchIn(c.Name)
+		target = c.branchesIn(c.Name)
 	}
-	if branch == target {
+	if slices.Contains(target, branch) {
 		return Reaches
 	}
-	own := c.branchIn(c.headName)
-	if branch == own {
+	own := c.branchesIn(c.headName)
+	if slices.Contains(own, branch) {
 		return Reaches
 	}
 	trunks := []string{cmp.Or(branchOf(c.git.fullName(remotes+"origin/HEAD")), "main"), "main", "master"}
 	switch {
-	case target != "", slices.Contains(deployed, own), slices.Contains(trunks, own):
+	case target != nil, own != nil && slices.Contains(slices.Concat(deployed, trunks), own[0]):
 		return Unreached
 	case slices.Contains(trunks, branch):
 		return Reaches
@@ -154,12 +154,20 @@ func (c *Change) reach(branch string, deployed []string) Reach {
 	return MayReach
 }
 
-// branchIn gives the branch that a revision such as origin/main~2 counts from, or "".
-func (c *Change) branchIn(revision string) string {
+// branchesIn gives the branch that a revision such as main~2 counts from, if any, and then the one that this tracks.
+func (c *Change) branchesIn(revision string) []string {
 	if end := strings.IndexAny(revision, "~^"); end > 0 {
 		revision = revision[:end]
 	}
-	return branchOf(c.git.fullName(revision))
+	ref := c.git.fullName(revision)
+	switch branch := branchOf(ref); {
+	case branch == "":
+		return nil
+	case strings.HasPrefix(ref, branches):
+		return []string{branch, branchOf(c.git.ask("config", "--get", "branch."+branch+".merge"))}
+	default:
+		return []string{branch}
+	}
 }
 
 // partedEarlier reports whether the head left one branch before it left the other.

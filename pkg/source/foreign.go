@@ -26,6 +26,7 @@ func (a *Artifact) addForeign(dir string, foreign Foreign) {
 
 // Foreign describes the folder whose content is not at hand, if name is or lies in one.
 func (a *Artifact) Foreign(name string) (Foreign, bool) {
+	a, name = a.holder(name)
 	for at := name; len(a.foreign) > 0; at = path.Dir(at) {
 		if foreign, ok := a.foreign[at]; ok || at == path.Dir(at) {
 			return foreign, ok

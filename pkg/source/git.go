@@ -71,7 +71,9 @@ func withoutRepository(env []string) []string {
 func newGit(ctx context.Context, dir string, env []string) *Git {
 	// The list of allowed protocols overrules a repository's own configuration.
 	g := &Git{dir: dir, env: append(env, "GIT_ALLOW_PROTOCOL=none", "GIT_NO_LAZY_FETCH=1", "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0")}
-	g.blobs = &blobReader{cmd: g.command(ctx, "cat-file", "--batch")}
+	// The reader must not refer to g, or g would never be unused.
+	runner := &Git{dir: g.dir, env: g.env}
+	g.blobs = &blobReader{command: func(args ...string) *exec.Cmd { return runner.command(ctx, args...) }}
 	runtime.AddCleanup(g, func(blobs *blobReader) { blobs.close() }, g.blobs)
 	return g
 }

@@ -73,3 +73,22 @@ func ExamplePack() {
 	// web.yaml is apps/web.yaml
 	// .sops.yaml is excluded from the source by .sourceignore, spec.ignore or Flux's default exclusions
 }
+
+func TestMountLeavesBothArtifactsAlone(t *testing.T) {
+	own, remote := source.NewArtifact(), source.NewArtifact()
+	own.AddData("apps/web.yaml", "web", []byte("own"))
+	remote.AddData("base/db.yaml", "db", []byte("remote"))
+	remote.AddForeign("vendor")
+	both := own.Mount("one", remote).Mount("two", remote)
+	for name, want := range map[string]string{"apps/web.yaml": "own", "one/base/db.yaml": "remote", "two/base/db.yaml": "remote"} {
+		if content, err := both.Read(name); err != nil || string(content.Data) != want || both.Kind(name) != source.File {
+			t.Errorf("%s: got %q, %v", name, content.Data, err)
+		}
+	}
+	if got := fmt.Sprint(both.List("."), both.List("two/base"), own.List(".")); got != "[{apps 2} {one 2} {two 2}] [{db.yaml 1}] [{apps 2}]" {
+		t.Errorf("the folders hold %s", got)
+	}
+	if !both.IsForeign("one/vendor/a.yaml") || both.Origin("one/base/db.yaml") != "db" || both.Serial() == own.Serial() {
+		t.Error("the mount has lost what its artifact knows")
+	}
+}

@@ -135,9 +135,10 @@ func (c *Checkout) set(opts *fleet.Options, v value, tree *source.Tree) (err err
 		opts.Render.Flux, err = render.ParseFluxVersion(v.Value)
 	case "helm":
 		on, err := strconv.ParseBool(v.Value)
-		if opts.Expand.SkipCharts = !on; err != nil {
+		if err != nil {
 			return errors.New("expected true or false")
 		}
+		opts.Expand.SkipCharts = !on
 	case "path":
 		opts.Paths = append(opts.Paths, v.Value)
 	case "crds":
@@ -210,9 +211,10 @@ func (c *Checkout) loadCRDs(v value, tree *source.Tree) loadedCRDs {
 			return loadedCRDs{err: err}
 		}
 		one := c.crds.Get(manifest.Sum(file, content.Digest), func() loadedCRDs { return readCRDs(tree, file) })
-		if all.crds = append(all.crds, one.crds...); one.err != nil {
+		if one.err != nil {
 			return one
 		}
+		all.crds = append(all.crds, one.crds...)
 	}
 	if all.crds == nil {
 		all.err = fmt.Errorf("%s holds no CustomResourceDefinition of apiextensions.k8s.io/v1", v.Path)

@@ -50,7 +50,7 @@ func (c *Checkout) Plan(ctx context.Context, change Change) (*Planned, error) {
 	if err != nil {
 		return nil, err
 	}
-	revisions.Notes = append(notes, head.Settings.Faults()...)
+	revisions.Notes = slices.Concat(notes, head.Settings.Faults())
 	made, err := plan.Make(ctx, revisions, plan.Options{
 		Accept: head.texts("accept-loss"), DataKinds: slices.Concat(base.DataKinds(), head.DataKinds()),
 		Silence: head.Settings.Silence, Progress: c.Options.Progress,

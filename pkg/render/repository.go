@@ -35,7 +35,8 @@ func (v *View) inRepository(id manifest.ID, object *Object) (packKey, bool) {
 	sameAddress := own != nil && own.Ref.Kind == id.Kind && Address(object) != "" && Address(object) == Address(own)
 	if root.Refs != nil {
 		if tree := root.Refs(object, own); tree != nil {
-			if key.tree = tree; !sameAddress {
+			key.tree = tree
+			if !sameAddress {
 				key.Base, key.Mount, key.FromGit = ".", "", true
 			}
 			return key, true

@@ -41,7 +41,8 @@ func (g *Git) Change(ctx context.Context, base, head string) (*Change, error) {
 	if c.head, err = g.Commit(ctx, c.headName); err != nil {
 		return nil, err
 	}
-	switch c.Commit = g.mergeBase(tip, c.head); {
+	c.Commit = g.mergeBase(tip, c.head)
+	switch {
 	case c.Commit == tip:
 	case c.Commit == c.head && head != "":
 		c.Commit, c.Rollback = tip, true

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path"
 	"strings"
 
 	"github.com/keelson/keelson/pkg/finding"
@@ -103,13 +104,15 @@ func (r *release) fromSpec(ctx context.Context, spec manifest.Object, namespace 
 	var build []string
 	if repository := r.view.Get(id); id.Kind == "HelmRepository" && (repository != nil || r.sources.folder(id, "") != nil) {
 		p = r.fromRepository(id, repository, spec, field)
+	} else if chart := spec.Text("chart"); path.IsAbs(chart) {
+		r.owner.Fail(r.owner.Finding(finding.Error, helm.ChartInvalid, field, "source-controller refuses a chart path that starts with /; write ."+chart))
 	} else {
 		p = helm.Package{Files: r.view.ArtifactOf(ctx, r.owner, field, id), Path: source.Resolve(spec.Text("chart"))}
 		if spec.Text("reconcileStrategy") == "Revision" {
 			build = append(build, unknownRevision)
 		}
 	}
-	if p.ValuesFiles = spec.Texts("valuesFiles"); len(p.ValuesFiles) > 0 {
+	if p.ValuesFiles = helm.ValuesFilesOf(spec); len(p.ValuesFiles) > 0 {
 		build = append(build, "1") // the HelmChart's generation
 	}
 	p.IgnoreMissingValuesFiles, p.Build = spec.Bool("ignoreMissingValuesFiles"), strings.Join(build, ".")

@@ -9,7 +9,6 @@ import (
 	"github.com/keelson/keelson/pkg/helm"
 	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/render"
-	"github.com/keelson/keelson/pkg/schema"
 )
 
 // input gives all that Helm is told about the release.
@@ -37,7 +36,7 @@ func (r *release) deployedChart(ctx context.Context, values manifest.Object) *he
 	}
 	r.owner.Release = now
 	if earlier := r.view.Root().Earlier.Counterpart(r.owner); earlier != nil {
-		r.follow(earlier, len(chartSpec.List("valuesFiles")) > 0)
+		r.follow(earlier, len(helm.ValuesFilesOf(chartSpec)) > 0)
 	}
 	r.setMethod()
 	deployed, _ := now.Chart.(*helm.Chart)
@@ -127,9 +126,7 @@ func (r *release) apis() helm.APIs {
 	}
 	served := withOwnAPIs{APIs: r}
 	for _, object := range r.view.Root().Earlier.Counterpart(r.owner).Objects {
-		if schema.IsCRD(object.Data) {
-			served.own = append(served.own, helm.APIsOf(object.Data)...)
-		}
+		served.own = append(served.own, helm.APIsOf(object.Data)...)
 	}
 	return served
 }

@@ -77,6 +77,7 @@ func (c *inspection) validate(ctx context.Context, objects []*render.Object) []f
 		if unchecked[i] = problems.Unchecked(); unchecked[i] {
 			problems = nil
 		}
+		problems = slices.Concat(problems, validate.ForFlux(object.Data, c.crds[object.Owner.Target], int(c.Flux)))
 		for _, p := range problems {
 			if !c.onlyInEmbedded(object, p) {
 				found[i] = append(found[i], object.Blame(Report(object, p), p.Path))

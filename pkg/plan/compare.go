@@ -29,6 +29,8 @@ type comparison struct {
 	fates, risks map[*render.Object]*fate
 	// unseen holds the owners that delete objects that could not be rendered, and starved those of the head that lose what they read.
 	unseen, starved map[*render.Owner]bool
+	// refused remembers [comparison.refusedAtBase].
+	refused map[*render.Owner]*render.Object
 	// policies has the kinds that the head preserves, by Flux name, and marked those that an owner of the base marks.
 	policies         map[string][]string
 	marked           map[*render.Owner][]string
@@ -146,7 +148,8 @@ func newComparison(revisions *fleet.Revisions, base, head *fleet.Rendered, opts 
 	c := &comparison{
 		revisions: revisions, rules: dataloss.Rules{Kinds: opts.DataKinds}, opts: opts, redaction: newRedaction(base, head),
 		fates: map[*render.Object]*fate{}, risks: map[*render.Object]*fate{},
-		unseen: map[*render.Owner]bool{}, starved: map[*render.Owner]bool{}, marked: map[*render.Owner][]string{},
+		unseen: map[*render.Owner]bool{}, starved: map[*render.Owner]bool{}, refused: map[*render.Owner]*render.Object{},
+		marked:   map[*render.Owner][]string{},
 		baseCRDs: newDefinitions(revisions.Base, base), headCRDs: newDefinitions(revisions.Head, head),
 	}
 	c.base, c.head = newSide(base, c.key), newSide(head, c.key)

@@ -21,8 +21,8 @@ func (c *comparison) ownData(object *render.Object) dataloss.Loss {
 	if isNamespace(object) || isCRD(object) || dataloss.MakesClaims(object.Data) {
 		return dataloss.Loss{}
 	}
-	if why := whyNotLive(object); why != "" && dataloss.Retains(forLoss(object)) {
-		return dataloss.Loss{Certainty: dataloss.Possible, What: "its data, if its policy was never applied (" + why + ")"}
+	if dataloss.Retains(forLoss(object)) && c.whyNotLive(object) != "" {
+		return dataloss.Loss{Certainty: dataloss.Possible, What: "its data, if its policy was never applied (" + c.whyNotLive(object) + ")"}
 	}
 	return c.rules.OnDelete(forLoss(object))
 }

@@ -10,46 +10,6 @@ import (
 	"github.com/keelson/keelson/pkg/render"
 )
 
-// reference is a field by which an object names another that it needs.
-type reference struct {
-	id       manifest.ID
-	optional bool
-}
-
-// references lists what one of Flux's objects reads, or the volume of a claim.
-func references(object *render.Object) (found []reference) {
-	own, spec := object.Ref.ID(), object.Data.Map("spec")
-	add := func(ref manifest.Object, group, kind string) {
-		if ref.Text("name") != "" {
-			id := manifest.ID{Group: group, Kind: cmp.Or(ref.Text("kind"), kind), Namespace: cmp.Or(ref.Text("namespace"), own.Namespace), Name: ref.Text("name")}
-			found = append(found, reference{id, ref.Bool("optional")})
-		}
-	}
-	if isClaim(object) {
-		return []reference{{id: manifest.ID{Kind: "PersistentVolume", Name: spec.Text("volumeName")}}}
-	}
-	if !strings.HasSuffix(own.Group, ".fluxcd.io") && own.Group != render.OperatorGroup {
-		return nil
-	}
-	sources := append(spec.Maps("sources"), spec.Map("sourceRef"), spec.Map("chartRef"), spec.Map("chart", "spec", "sourceRef"))
-	for _, include := range spec.Maps("include") {
-		sources = append(sources, include.Map("repository"))
-	}
-	for _, ref := range sources {
-		add(ref, render.SourceGroup, "GitRepository")
-	}
-	for _, ref := range append(slices.Concat(spec.Maps("postBuild", "substituteFrom"), spec.Maps("valuesFrom")),
-		spec.Map("secretRef"), spec.Map("certSecretRef"), spec.Map("proxySecretRef"),
-		spec.Map("verify", "secretRef"), spec.Map("decryption", "secretRef"), spec.Map("kubeConfig", "secretRef")) {
-		add(ref, "", "Secret")
-	}
-	add(spec.Map("kubeConfig", "configMapRef"), "", "ConfigMap")
-	for _, ref := range spec.Maps("inputsFrom") {
-		add(ref, render.OperatorGroup, "ResourceSetInputProvider")
-	}
-	return found
-}
-
 // describeNeeded reports each object that is deleted while the head still needs it.
 func (c *comparison) describeNeeded() {
 	if c.head.Rendered == nil || len(c.fates) == 0 {
@@ -104,6 +64,10 @@ func (c *comparison) needs(user *render.Object, ref reference) bool {
 	k := c.key(user)
 	if c.deletion(k) != nil {
 		return false
+	}
+	// Where all is rendered, check reports a missing dependency as an error of its own.
+	if ref.purpose == forOrder {
+		return slices.ContainsFunc(c.head.all, func(o *render.Owner) bool { return o.State != render.Whole && o.Object != user && !isRelease(o) })
 	}
 	earlier, now := c.base.owners[k], c.head.owners[k]
 	unknown := func(owner *render.Owner) (fields int) {

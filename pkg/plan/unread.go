@@ -12,29 +12,36 @@ import (
 
 // unreadFilesDiffer reports whether the change reaches files of the repository that an owner reads, and its render did not:
 // a chart that is not rendered, or the folders that a path with an unknown variable can mean.
-func (c *comparison) unreadFilesDiffer(owner *render.Owner) bool {
-	var folders []string
-	switch chart := owner.Spec().Map("chart", "spec"); {
-	case owner.IsKustomization() && owner.Built == manifest.Digest{} && owner.IsUnknown(specField):
-		if owner.IsUnknown(specField.Key("path")) || owner.IsUnknown(specField.Key("sourceRef")) || owner.IsUnknown(specField.Key("components")) {
-			folders = []string{owner.Spec().Text("path")}
-		}
-		for _, component := range owner.Spec().Texts("components") {
-			folders = append(folders, path.Join(owner.Spec().Text("path"), component))
-		}
-	case chart != nil && chart.Text("sourceRef", "kind") != "HelmRepository":
-		folders = append(chart.Texts("valuesFiles"), chart.Text("chart"))
-	}
+func (c *comparison) unreadFilesDiffer(owner *render.Owner, referents []*render.Object) bool {
 	d := treeDiff{c.base.Start.Tree, c.head.Start.Tree, map[string]bool{}}
-	for _, folder := range folders {
-		if known, _, cut := strings.Cut(folder, "${"); cut {
-			folder = path.Dir(known + "x")
+	return slices.ContainsFunc(unreadPaths(owner, referents), func(name string) bool {
+		if known, _, cut := strings.Cut(name, "${"); cut {
+			name = path.Dir(known + "x")
 		}
-		if d.differs(path.Join(c.head.Start.Base, source.Rel(c.head.Start.Mount, source.Resolve(folder)))) {
-			return true
+		return d.differs(path.Join(c.head.Start.Base, source.Rel(c.head.Start.Mount, source.Resolve(name))))
+	})
+}
+
+func unreadPaths(owner *render.Owner, referents []*render.Object) []string {
+	spec := owner.Spec()
+	if owner.IsKustomization() {
+		if !slices.ContainsFunc([]string{"path", "sourceRef", "components"}, func(key string) bool { return owner.IsUnknown(specField.Key(key)) }) {
+			return nil
 		}
+		paths := []string{spec.Text("path")}
+		for _, component := range spec.Texts("components") {
+			paths = append(paths, path.Join(spec.Text("path"), component))
+		}
+		return paths
 	}
-	return false
+	chart := spec.Map("chart", "spec")
+	if len(referents) > 0 && referents[0].Ref.Kind == "HelmChart" {
+		chart = referents[0].Data.Map("spec")
+	}
+	if chart == nil || chart.Text("sourceRef", "kind") == "HelmRepository" {
+		return nil
+	}
+	return append(chart.Texts("valuesFiles"), chart.Text("chart"))
 }
 
 // treeDiff compares parts of two trees.

@@ -75,9 +75,11 @@ func (c *comparison) sameInputs(earlier, now *render.Owner) bool {
 	if earlier.Release != nil && now.Release != nil {
 		return now.Release.Action == render.NoAction
 	}
+	referents := c.head.referents(now)
 	return sameEffect(earlier.Content, now.Content) && slices.EqualFunc(earlier.Inputs, now.Inputs, sameEffect) &&
+		slices.EqualFunc(c.base.referents(earlier), referents, func(a, b *render.Object) bool { return sameEffect(a.Content, b.Content) }) &&
 		earlier.Built == now.Built && sameLacks(earlier, now) && (now.LacksOnlyRemote || sameObjects(earlier, now)) &&
-		(earlier.Parent() == nil || now.Parent() == nil || !hiddenChange(earlier.Object, now.Object)) && !c.unreadFilesDiffer(now)
+		(earlier.Parent() == nil || now.Parent() == nil || !hiddenChange(earlier.Object, now.Object)) && !c.unreadFilesDiffer(now, referents)
 }
 
 // sameEffect reports whether two forms of an owner, or of what it reads, give the same objects.

@@ -1,0 +1,83 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/keelson/keelson/pkg/manifest"
+	"github.com/keelson/keelson/pkg/render"
+)
+
+// purpose says what an object needs another for.
+type purpose int
+
+const (
+	// forContent is a source, variables or values: it shapes what is applied.
+	forContent purpose = iota
+	forAccess
+	forOrder
+)
+
+// reference is a field by which an object names another that it needs.
+type reference struct {
+	id       manifest.ID
+	purpose  purpose
+	optional bool
+}
+
+// references lists what one of Flux's objects needs, or the volume of a claim.
+func references(object *render.Object) (found []reference) {
+	own, spec := object.Ref.ID(), object.Data.Map("spec")
+	if isClaim(object) {
+		return []reference{{id: manifest.ID{Kind: "PersistentVolume", Name: spec.Text("volumeName")}}}
+	}
+	if !strings.HasSuffix(own.Group, ".fluxcd.io") && own.Group != render.OperatorGroup {
+		return nil
+	}
+	add := func(p purpose, group, kind string, refs ...manifest.Object) {
+		for _, ref := range refs {
+			id := manifest.ID{Group: group, Kind: cmp.Or(ref.Text("kind"), kind), Namespace: cmp.Or(ref.Text("namespace"), own.Namespace), Name: ref.Text("name")}
+			if id.Name != "" {
+				found = append(found, reference{id, p, ref.Bool("optional")})
+			}
+		}
+	}
+	add(forContent, render.SourceGroup, "", append(spec.Maps("sources"), spec.Map("sourceRef"), spec.Map("chartRef"), spec.Map("chart", "spec", "sourceRef"))...)
+	for _, include := range spec.Maps("include") {
+		add(forContent, render.SourceGroup, "GitRepository", include.Map("repository"))
+	}
+	add(forContent, "", "", slices.Concat(spec.Maps("postBuild", "substituteFrom"), spec.Maps("valuesFrom"))...)
+	add(forContent, render.OperatorGroup, "ResourceSetInputProvider", spec.Maps("inputsFrom")...)
+	add(forAccess, "", "Secret", spec.Map("secretRef"), spec.Map("certSecretRef"), spec.Map("proxySecretRef"),
+		spec.Map("verify", "secretRef"), spec.Map("decryption", "secretRef"), spec.Map("kubeConfig", "secretRef"))
+	add(forAccess, "", "ConfigMap", spec.Map("kubeConfig", "configMapRef"))
+	add(forOrder, own.Group, own.Kind, spec.Maps("dependsOn")...)
+	return found
+}
+
+// referents lists the objects that shape what an owner applies, by way of others too, whether or not its render got to read them.
+func (s side) referents(owner *render.Owner) []*render.Object {
+	found := []*render.Object{owner.Object}
+	add := func(object *render.Object) {
+		if object != nil && !slices.Contains(found, object) {
+			found = append(found, object)
+		}
+	}
+	for i := 0; i < len(found); i++ {
+		for _, ref := range references(found[i]) {
+			if ref.purpose == forContent {
+				add(s.Get(owner.Home, ref.id))
+			}
+			if ref.id.Kind != "ExternalArtifact" {
+				continue
+			}
+			for _, generator := range s.List(owner.Home, "source.extensions.fluxcd.io", "ArtifactGenerator") {
+				if slices.ContainsFunc(generator.Data.Maps("spec", "artifacts"), func(made manifest.Object) bool { return made.Text("name") == ref.id.Name }) {
+					add(generator)
+				}
+			}
+		}
+	}
+	return found[1:]
+}

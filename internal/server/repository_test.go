@@ -83,7 +83,7 @@ func TestViewsOfAProjectFollowItsFiles(t *testing.T) {
 	c.replace(t, "clusters/production/cluster.yaml", "replicas: 4", "replicas: many")
 	overview = c.get(t, "/api/overview")
 	equal(t, overview.Maps("clusters")[1].Get("cells", "web"), "{objects: 4, errors: 1}")
-	equal(t, overview.Get("summary", "errors"), "1")
+	equal(t, overview.Get("summary", "errors"), "2") // the committed output is out of date too
 	finding := c.get(t, "/api/findings?cluster=production&template=web&q=integer").Maps("items")[0]
 	equal(t, finding["source"], `{first: 4, lines: ["  name: web", "spec:", "  replicas: ${replicas}", "  selector:", "    matchLabels:"]}`)
 	contains(t, finding["setAtSource"], "replicas: many")

@@ -23,8 +23,7 @@ func (r *release) chart(ctx context.Context) *helm.Chart {
 	if p.Files == nil {
 		return nil
 	}
-	if p.Files.IsForeign(p.Path) {
-		r.owner.Skip(r.owner.Unchecked(render.OtherSource, field, 1, "not rendered: "+p.Path+" is not in this repository"))
+	if r.owner.SkipForeign(field, p.Files, p.Path) {
 		return nil
 	}
 	chart, err := r.helm.Open(p)

@@ -56,6 +56,7 @@ func (f *Fleet) CheckSome(ctx context.Context, r *Rendered, include func(*render
 	return append(r.Findings(), r.Attribute(r.Start.unrepeated(slices.Concat(
 		c.validate(ctx, slices.DeleteFunc(slices.Clone(c.objects), func(o *render.Object) bool { return !include(o) })),
 		c.dependencies(),
+		c.lockdown(),
 		c.duplicates(),
 		c.namespaces(),
 		c.sources(),

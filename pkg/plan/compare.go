@@ -32,11 +32,11 @@ type comparison struct {
 	// refused remembers [comparison.refusedAtBase].
 	refused map[*render.Owner]*render.Object
 	// policies has the kinds that the head preserves, by Flux name, and marked those that an owner of the base marks.
-	policies         map[string][]string
-	marked           map[*render.Owner][]string
-	byOwnerReference map[key][]*render.Object
-	changes          []Change
-	findings         []finding.Finding
+	policies                map[string][]string
+	marked                  map[*render.Owner][]string
+	byOwnerReference, bySet map[key][]*render.Object
+	changes                 []Change
+	findings                []finding.Finding
 }
 
 // maxRounds bounds how many levels of Kustomizations that have left Git are followed.

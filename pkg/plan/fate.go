@@ -148,14 +148,15 @@ func (c *comparison) delete(object *render.Object, f fate) {
 	}
 	switch {
 	case isNamespace(object):
-		c.deleteWhere(k.cluster, along("its Namespace"), func(id manifest.ID) bool { return id.Namespace == k.id.Name })
+		c.deleteAll(key{k.cluster, manifest.ID{Namespace: k.id.Name}}, along("its Namespace"))
 		// A root that Git does not apply is in its namespace all the same.
 		if root := c.base.all[0]; k.cluster == "" && root.Ref.Namespace == k.id.Name && c.base.objects[ownerKey(root)] == nil {
 			f.unsure = true
 			c.finalize(root, along("its Namespace"))
 		}
 	case isCRD(object):
-		c.deleteWhere(k.cluster, along("its CRD"), func(id manifest.ID) bool { return id.Is(definedKind(object)) })
+		group, kind := definedKind(object)
+		c.deleteAll(key{k.cluster, manifest.ID{Group: group, Kind: kind}}, along("its CRD"))
 	}
 	for _, dependent := range c.dependents()[key{k.cluster, manifest.ID{Kind: k.id.Kind, Name: k.id.Name}}] {
 		if k.id.Namespace == "" || k.id.Namespace == dependent.Ref.Namespace {
@@ -172,13 +173,19 @@ func secondHand(object *render.Object, f fate) string {
 	return strings.Replace(f.cause, "applies it", "applies the "+object.Ref.Kind, 1)
 }
 
-func (c *comparison) deleteWhere(cluster string, f fate, test func(manifest.ID) bool) {
-	for _, owner := range c.base.all {
-		for _, object := range owner.Objects {
-			if owner.Target == cluster && test(c.key(object).id) {
-				c.delete(object, f)
+// deleteAll deletes the base's objects in a namespace, or those of a kind.
+func (c *comparison) deleteAll(set key, f fate) {
+	if c.bySet == nil {
+		c.bySet = map[key][]*render.Object{}
+		for _, object := range c.base.Objects() {
+			k := c.key(object)
+			for _, id := range []manifest.ID{{Namespace: k.id.Namespace}, {Group: k.id.Group, Kind: k.id.Kind}} {
+				c.bySet[key{k.cluster, id}] = append(c.bySet[key{k.cluster, id}], object)
 			}
 		}
+	}
+	for _, object := range c.bySet[set] {
+		c.delete(object, f)
 	}
 }
 

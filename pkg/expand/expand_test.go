@@ -298,15 +298,17 @@ func TestFetchFollowsWhatItFinds(t *testing.T) {
 		"web/Chart.yaml":            "{apiVersion: v2, name: web, version: 1.0.0, dependencies: [{name: part, version: 1.x, repository: '" + remote.URL + "'}]}",
 	})
 	remote.Commit(t, "bases", testenv.Files{
-		"app/kustomization.yaml": "resources: [../common/all.yaml]",
-		"common/all.yaml":        follow("OCIRepository", "pushed", "url: '"+remote.OCI+"/pushed'") + object("ConfigMap", "faulty", "date: {}"),
+		"app/kustomization.yaml":    "resources: [../common]",
+		"common/kustomization.yaml": "resources: [all.yaml]",
+		"common/all.yaml":           follow("OCIRepository", "pushed", "url: '"+remote.OCI+"/pushed'") + object("ConfigMap", "faulty", "date: {}"),
 	}, "v1")
 	remote.Serve(t, testenv.Files{"extra.yaml": object("ConfigMap", "extra", "data: {}"), "patch.yaml": object("ConfigMap", "extra", "data: {patched: 'true'}")})
 	remote.Artifact(t, "pushed:latest", testenv.Files{"deploy/all.yaml": release("web", "chart: {spec: {chart: web, sourceRef: {kind: GitRepository, name: team}}}")})
 	remote.Chart(t, chart("part", object("ConfigMap", "part", "data: {}")))
 	files := repository(follow("GitRepository", "team", "url: '"+remote.URL+"/git/team', ref: {branch: main}"))
 
-	check(t, files, expand.Options{Cache: &fetch.Cache{Dir: dir}}).expect(t, "info other-source Kustomization/team...run keelson fetch...--source GitRepository/default/team=FOLDER")
+	check(t, files, expand.Options{Cache: &fetch.Cache{Dir: dir}}).expect(t, "error nothing-rendered Kustomization/team",
+		"info other-source Kustomization/team...run keelson fetch...--source GitRepository/default/team=FOLDER")
 	for _, renew := range []fetch.Renewal{fetch.RenewMoving, fetch.RenewNothing} {
 		got := check(t, files, expand.Options{Cache: &fetch.Cache{Dir: dir, Renew: renew}})
 		got.expect(t, "error unknown-field ConfigMap/faulty...at "+remote.URL+"/git/bases:common/all.yaml:9")

@@ -173,13 +173,13 @@ func (r *Remote) addIndexCases(t testing.TB, cases map[string]SourceCase) {
 
 func (r *Remote) addRegistryCases(t testing.TB, cases map[string]SourceCase) {
 	t.Helper()
-	push := func(folder, version, deploys string) {
-		r.Push(t, folder+"/demo:"+strings.ReplaceAll(version, "+", "_"), demoChart(t, version, deploys), ChartConfig, ChartLayer)
+	push := func(version, deploys string) {
+		r.Push(t, "plain/demo:"+strings.ReplaceAll(version, "+", "_"), demoChart(t, version, deploys), ChartConfig, ChartLayer)
 	}
-	push("plain", "1.0.0", "a")
-	push("plain", "1.1.0+1", "b")
-	push("plain", "v2.0.0", "c")
-	push("plain", "2026.01.2", "d")
+	push("1.0.0", "a")
+	push("1.1.0+1", "b")
+	push("v2.0.0", "c")
+	push("2026.01.2", "d")
 	r.Push(t, "legacy/demo:1.0.0", demoChart(t, "1.0.0", "a"), ChartConfig, "application/tar+gzip")
 	r.Push(t, "foreign/demo:1.0.0", demoChart(t, "1.0.0", "a"), "application/vnd.oci.image.config.v1+json", ChartLayer)
 	chart := func(folder, version string) SourceCase {

@@ -34,7 +34,7 @@ var (
 	act = worker.Register("act", perform)
 )
 
-func recurse(depth int) int { return recurse(depth+1) + 1 }
+func recurse(depth int) int { return recurse(depth+1) + 1 } //nolint:staticcheck // it is to overflow the stack
 
 // perform returns the worker's process ID.
 func perform(action string) int {
@@ -49,7 +49,7 @@ func perform(action string) int {
 	case "double":
 		text := "a"
 		for range 30 {
-			text += text
+			text = strings.Repeat(text, 2)
 		}
 		return len(text)
 	case "allocate at once":

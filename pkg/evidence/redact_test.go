@@ -65,14 +65,15 @@ data: {word: ENCODED, policy: QWx3YXlz, group: YXBwcw==}
 		if _, err := recorder.Save(dir, change, found); err != nil {
 			t.Fatal(err)
 		}
-		var saved string
+		var files []string
 		for _, file := range []string{"before", "after", "objects"} {
 			data, err := os.ReadFile(filepath.Join(dir, file+".json"))
 			if err != nil {
 				t.Fatal(err)
 			}
-			saved += string(data)
+			files = append(files, string(data))
 		}
+		saved := strings.Join(files, "")
 		for _, trace := range []string{secret[2:10], encoded, hash} {
 			if strings.Contains(strings.ToLower(saved), strings.ToLower(trace)) {
 				t.Errorf("%s: %s is in %s", name, trace, saved)

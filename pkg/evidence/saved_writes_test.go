@@ -98,10 +98,11 @@ func TestRemediesOfSavedWrites(t *testing.T) {
 		{"helmchart-patch", "kubectl-patch", "spec.chart", "values"},
 		{"cnpg-delete", "", "", " "},
 	} {
-		var all string
+		var texts []string
 		for _, remedy := range loadSaved(t, c.name, c.manager).judge(t).Remedies {
-			all += remedy.Text + strings.Join(remedy.Commands, "\n")
+			texts = append(append(texts, remedy.Text), remedy.Commands...)
 		}
+		all := strings.Join(texts, "\n")
 		if !strings.Contains(all, c.want) || strings.Contains(all, c.unwanted) {
 			t.Errorf("%s: got %q, want %q and not %q", c.name, all, c.want, c.unwanted)
 		}

@@ -14,12 +14,13 @@ import (
 
 // The codes of this package's findings, besides those of packages helm and render.
 const (
-	ChartsOff         finding.Code = "charts-off"
-	ChartNotFetched   finding.Code = "chart-not-fetched"
-	ValuesFailed      finding.Code = "values-failed"
-	ExternalValues    finding.Code = "external-values"
-	ResourceSetFailed finding.Code = "resourceset-failed"
-	DynamicInputs     finding.Code = "dynamic-inputs"
+	ChartsOff          finding.Code = "charts-off"
+	ChartNotFetched    finding.Code = "chart-not-fetched"
+	ValuesFailed       finding.Code = "values-failed"
+	ExternalValues     finding.Code = "external-values"
+	ResourceSetFailed  finding.Code = "resourceset-failed"
+	ResourceSetDropped finding.Code = "resourceset-dropped"
+	DynamicInputs      finding.Code = "dynamic-inputs"
 )
 
 // Options say where files from outside the repository are. The zero value

@@ -62,9 +62,9 @@ func (t *tracer) flows() []render.Flow {
 	shapedBySecrets := sync.OnceValues(func() ([]render.Field, bool) {
 		return t.probe(slices.DeleteFunc(slices.Clone(values), func(v *traced) bool { return !isSecretValue(v) }))
 	})
-	flows := make([]render.Flow, len(values))
+	flows := make([]render.Flow, 0, len(values))
 	for i, v := range values {
-		flows[i] = v.Flow
+		flows = append(flows, v.Flow)
 		flows[i].Sinks = func() []render.Field {
 			findSinks()
 			return v.sinks

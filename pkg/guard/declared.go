@@ -139,7 +139,8 @@ func (t *trial) mayBeHidden(p path, since []entry, intact func(path) bool) strin
 			return "the field manager " + e.manager + " may have taken it from " + t.owner.Kind.Tool()
 		}
 	}
-	if _, present := p.in(t.Before); !present && !intact(p) && !(p.under("spec") && t.Before.Get("metadata", "generation") == int64(1)) {
+	neverWritten := p.under("spec") && t.Before.Get("metadata", "generation") == int64(1)
+	if _, present := p.in(t.Before); !present && !intact(p) && !neverWritten {
 		return "it may have been written since " + t.owner.Kind.Tool() + " last applied, and a declared field that was removed leaves no trace"
 	}
 	return ""

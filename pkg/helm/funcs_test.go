@@ -61,11 +61,11 @@ func calls(name string, arity int) (texts []string) {
 		count *= len(names)
 	}
 	for choice := 0; choice < count; choice += count/300 | 1 {
-		text := name
+		words := []string{name}
 		for i, rest := 0, choice; i < arity; i, rest = i+1, rest/len(names) {
-			text += " .Values." + names[rest%len(names)]
+			words = append(words, ".Values."+names[rest%len(names)])
 		}
-		texts = append(texts, `{{ printf "%#v" (`+text+`) }}`)
+		texts = append(texts, `{{ printf "%#v" (`+strings.Join(words, " ")+`) }}`)
 	}
 	return texts
 }

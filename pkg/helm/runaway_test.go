@@ -13,11 +13,11 @@ import (
 
 // schemaBomb makes each definition try the one before it twice.
 func schemaBomb() string {
-	definitions := `"d0": {"type": "string"}`
+	definitions := []string{`"d0": {"type": "string"}`}
 	for i := range 60 {
-		definitions += fmt.Sprintf(`, "d%d": {"anyOf": [{"$ref": "#/$defs/d%d"}, {"$ref": "#/$defs/d%[2]d"}]}`, i+1, i)
+		definitions = append(definitions, fmt.Sprintf(`"d%d": {"anyOf": [{"$ref": "#/$defs/d%d"}, {"$ref": "#/$defs/d%[2]d"}]}`, i+1, i))
 	}
-	return `{"$ref": "#/$defs/d60", "$defs": {` + definitions + `}}`
+	return `{"$ref": "#/$defs/d60", "$defs": {` + strings.Join(definitions, ", ") + `}}`
 }
 
 func TestRunawayChartsEndInALocatedProblem(t *testing.T) {
@@ -67,10 +67,11 @@ func describe(out *helm.Output) string {
 }
 
 func TestOversizedReferencesAreNotParsed(t *testing.T) {
-	aliases := "a0: &a0 [b]"
+	lines := []string{"a0: &a0 [b]"}
 	for i := range 40 {
-		aliases += fmt.Sprintf("\na%d: &a%[1]d [*a%d, *a%[2]d]", i+1, i)
+		lines = append(lines, fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]", i+1, i))
 	}
+	aliases := strings.Join(lines, "\n")
 	for text, want := range map[string]string{"a: [" + strings.Repeat("1,", 600_000) + "]": "larger than the 1 MiB", aliases: "more than"} {
 		if _, err := helm.MergeValues([]helm.Reference{{Text: text}}, nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.20s: got %v, want %s", text, err, want)

@@ -3,6 +3,7 @@ package manifest
 import (
 	"bytes"
 	"fmt"
+	"strings"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -137,7 +138,7 @@ func startsToken(data []byte, indicator byte) bool {
 			return false
 		}
 		before, after := data[max(at-1, 0)], data[at+1]
-		if (at == 0 || before <= ' ' || before >= 0x80 || bytes.IndexByte([]byte("[{,:?"), before) >= 0) &&
+		if (at == 0 || before <= ' ' || before >= 0x80 || strings.IndexByte("[{,:?", before) >= 0) &&
 			after > ' ' && after != indicator {
 			return true
 		}

@@ -42,7 +42,7 @@ func standIn(cluster *fleet.Cluster, other *fleet.Fleet) *fleet.Cluster {
 
 // withUnreadableRoot gives a cluster in a tree where the file that declares its root does not parse, or else nil.
 func withUnreadableRoot(cluster *fleet.Cluster, tree *source.Tree) *fleet.Cluster {
-	file := cluster.Start().Sync.Locate(nameField).Position.File
+	file := cluster.Start().Sync.Locate(nameField).File
 	if _, err := tree.Documents(file); err == nil || tree.Kind(file) != source.File {
 		return nil
 	}

@@ -57,27 +57,31 @@ func references(object *render.Object) (found []reference) {
 }
 
 // referents lists the objects that shape what an owner applies, by way of others too, whether or not its render got to read them.
-func (s side) referents(owner *render.Owner) []*render.Object {
-	found := []*render.Object{owner.Object}
-	add := func(object *render.Object) {
-		if object != nil && !slices.Contains(found, object) {
-			found = append(found, object)
-		}
-	}
-	for i := 0; i < len(found); i++ {
-		for _, ref := range references(found[i]) {
-			if ref.purpose == forContent {
-				add(s.Get(owner.Home, ref.id))
-			}
-			if ref.id.Kind != "ExternalArtifact" {
+func (s side) referents(owner *render.Owner) (found []*render.Object) {
+	var visit func(*render.Object)
+	visit = func(user *render.Object) {
+		for _, ref := range references(user) {
+			if ref.purpose != forContent {
 				continue
 			}
-			for _, generator := range s.List(owner.Home, "source.extensions.fluxcd.io", "ArtifactGenerator") {
-				if slices.ContainsFunc(generator.Data.Maps("spec", "artifacts"), func(made manifest.Object) bool { return made.Text("name") == ref.id.Name }) {
-					add(generator)
-				}
+			if object := s.maker(owner.Home, ref.id); object != nil && !slices.Contains(found, object) {
+				found = append(found, object)
+				visit(object)
 			}
 		}
 	}
-	return found[1:]
+	visit(owner.Object)
+	return found
+}
+
+// maker gives the object of an identity, or the ArtifactGenerator that makes it, or nil.
+func (s side) maker(cluster string, id manifest.ID) *render.Object {
+	if id.Kind == "ExternalArtifact" {
+		for _, generator := range s.List(cluster, "source.extensions.fluxcd.io", "ArtifactGenerator") {
+			if slices.ContainsFunc(generator.Data.Maps("spec", "artifacts"), func(made manifest.Object) bool { return made.Text("name") == id.Name }) {
+				return generator
+			}
+		}
+	}
+	return s.Get(cluster, id)
 }

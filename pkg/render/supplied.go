@@ -2,39 +2,42 @@ package render
 
 import (
 	"maps"
-	"reflect"
+	"slices"
+
+	"github.com/keelson/keelson/pkg/manifest"
 )
 
-// supplied gives the values that stand in for an owner's hidden variables. One that was
-// also given for the earlier revision cannot be right for both if its ciphertext changes, and is left out.
+// supplied gives the values that stand in for an owner's hidden variables.
+// A value that was also given for the earlier revision is left out where it cannot be right for both:
+// its ciphertext changes, or the owner reads other objects that Git does not show.
 func (v *View) supplied(sources []variableSource) map[string]string {
 	given, earlier := v.pass.renderer.opts.Variables, v.pass.root.Earlier
 	if earlier == nil || len(given) == 0 {
 		return given
 	}
-	kept := maps.Clone(given)
-	for _, s := range sources {
-		if s.object == nil || s.object.Sealed == nil {
-			continue
-		}
-		before := s
-		if before.object = earlier.Get(v.home, s.object.Ref.ID()); before.object == nil {
-			continue
-		}
-		maps.DeleteFunc(kept, func(name, value string) bool {
-			was, is := before.ciphertext(name), s.ciphertext(name)
-			return value == earlier.supplied[name] && was != nil && is != nil && !reflect.DeepEqual(was, is)
-		})
+	was := earlier.owners[objectKey{v.home, sources[len(sources)-1].object.Ref.ID()}]
+	if was == nil {
+		return given
 	}
+	before := variableSources(was, func(id manifest.ID) *Object { return earlier.Get(v.home, id) })
+	kept := maps.Clone(given)
+	maps.DeleteFunc(kept, func(name, value string) bool {
+		from, to := hiddenOrigins(before, name), hiddenOrigins(sources, name)
+		return value == earlier.supplied[name] && len(from) > 0 && !slices.Equal(from, to)
+	})
 	return kept
 }
 
-// ciphertext gives a variable as it is written in an encrypted source, or nil.
-func (s variableSource) ciphertext(name string) any {
-	field, _, found := s.find(name)
-	if !found {
-		return nil
+// hiddenOrigins lists where a variable may get a value that Git does not show: ciphertexts, and the objects that Git lacks.
+func hiddenOrigins(sources []variableSource, name string) (origins []string) {
+	for _, s := range sources {
+		if s.object == nil {
+			origins = append(origins, s.id.String())
+		} else if field, _, found := s.find(name); found && s.object.IsUnknown(field) {
+			value, _ := field.In(s.object.Sealed)
+			ciphertext, _ := value.(string)
+			origins = append(origins, ciphertext)
+		}
 	}
-	value, _ := field.In(s.object.Sealed)
-	return value
+	return origins
 }

@@ -60,18 +60,21 @@ type variables struct {
 
 var postBuild = manifest.Keys("spec", "postBuild")
 
-func variablesOf(view *View, owner *Owner) variables {
-	spec := owner.Spec().Map("postBuild")
-	v := variables{active: spec.Text("substituteStrategy") == "Always"}
-	for _, ref := range spec.Maps("substituteFrom") {
+// variableSources lists an owner's sources, of which its own spec is the last. get finds an object, or gives nil.
+func variableSources(owner *Owner, get func(manifest.ID) *Object) (sources []variableSource) {
+	for _, ref := range owner.Spec().Maps("postBuild", "substituteFrom") {
 		s := variableSource{id: manifest.ID{Kind: ref.Text("kind"), Namespace: owner.Ref.Namespace, Name: ref.Text("name")}, optional: ref.Bool("optional")}
-		s.object, s.sections = view.Get(s.id), []manifest.Path{manifest.Keys("data")}
+		s.object, s.sections = get(s.id), []manifest.Path{manifest.Keys("data")}
 		if s.id.Kind == "Secret" {
 			s.sections = append(s.sections, manifest.Keys("stringData"))
 		}
-		v.sources = append(v.sources, s)
+		sources = append(sources, s)
 	}
-	v.sources = append(v.sources, variableSource{object: owner.Object, sections: []manifest.Path{postBuild.Key("substitute")}})
+	return append(sources, variableSource{object: owner.Object, sections: []manifest.Path{postBuild.Key("substitute")}})
+}
+
+func variablesOf(view *View, owner *Owner) variables {
+	v := variables{sources: variableSources(owner, view.Get), active: owner.Spec().Text("postBuild", "substituteStrategy") == "Always"}
 	v.supplied = view.supplied(v.sources)
 	for _, s := range v.sources {
 		v.active = v.active || s.object == nil && (!s.optional || len(v.supplied) > 0) || s.object != nil && s.object.IsUnknown(manifest.Keys("data"))

@@ -51,13 +51,13 @@ func TestEqualFoldersShareABuildUnlessItReadsTheirName(t *testing.T) {
 	for transformer, want := range map[string][]string{
 		"":                          {"", ""},
 		"'" + plugin + "'":          {"blue", "green"},
-		"../shared/plugin.yaml":     {"blue", "green"},
-		"../shared":                 {"blue", "green"},
-		"../shared/with-value.yaml": {"red", "red"},
+		"../common/plugin.yaml":     {"blue", "green"},
+		"../common":                 {"blue", "green"},
+		"../common/with-value.yaml": {"red", "red"},
 	} {
 		files := map[string]string{
-			"shared/kustomization.yaml": "resources: [plugin.yaml]", "shared/plugin.yaml": plugin,
-			"shared/with-value.yaml": strings.Replace(plugin, "targets", "value: red, targets", 1),
+			"common/kustomization.yaml": "resources: [plugin.yaml]", "common/plugin.yaml": plugin,
+			"common/with-value.yaml": strings.Replace(plugin, "targets", "value: red, targets", 1),
 		}
 		for _, dir := range []string{"blue", "green"} {
 			files[dir+"/a.yaml"], files[dir+"/kustomization.yaml"] = configMap, "resources: [a.yaml]\ntransformers: ["+transformer+"]"

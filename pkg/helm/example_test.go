@@ -38,12 +38,3 @@ func ExampleMergeValues() {
 	fmt.Println(values, err)
 	// Output: map[image:map[name:web tag:2] replicas:3] <nil>
 }
-
-func ExampleIdentityOf() {
-	release := manifest.Object{
-		"metadata": map[string]any{"name": "web", "namespace": "flux-system"},
-		"spec":     map[string]any{"targetNamespace": "shop"},
-	}
-	fmt.Printf("%+v\n", helm.IdentityOf(release))
-	// Output: {Name:shop-web Namespace:shop StorageNamespace:flux-system}
-}

@@ -19,13 +19,6 @@ const (
 	NamespaceLabel = Group + "/namespace"
 )
 
-// Identity is what Helm knows a release by. If any of it changes,
-// helm-controller uninstalls the release and installs a new one.
-type Identity = helmrelease.Identity
-
-// IdentityOf reads a HelmRelease.
-func IdentityOf(helmRelease manifest.Object) Identity { return helmrelease.IdentityOf(helmRelease) }
-
 // Release is all that goes into one render.
 type Release struct {
 	// Object is the HelmRelease. Its chart and values fields are not read.

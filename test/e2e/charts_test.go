@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/keelson/keelson/internal/helmrelease"
 	"github.com/keelson/keelson/internal/testenv"
-	"github.com/keelson/keelson/pkg/helm"
 	"github.com/keelson/keelson/pkg/manifest"
 )
 
@@ -142,7 +142,7 @@ func TestChartsRenderAsHelmControllerInstallsThem(t *testing.T) {
 				t.Fatalf("keelson render: %+v", got)
 			}
 			lab.WaitReady(t, release.Ref())
-			installed, id := installedObjects(t, lab, release), helm.IdentityOf(release)
+			installed, id := installedObjects(t, lab, release), helmrelease.IdentityOf(release)
 			for _, object := range testenv.Objects(t, got.stdout) {
 				live := lab.Get(t, object.Ref())
 				if live == nil {
@@ -232,7 +232,7 @@ func installAndRender(t *testing.T, remote *testenv.Remote, spec string) (releas
 	yaml := strings.NewReplacer("$NS", lab.Namespace(t), "$URL", remote.URL, "$OCI", remote.OCI, "$REAL", testenv.RealSource).Replace(chartSources + spec)
 	objects := testenv.Objects(t, yaml)
 	release = objects[len(objects)-1]
-	lab.Apply(t, "{apiVersion: v1, kind: Namespace, metadata: {name: "+helm.IdentityOf(release).Namespace+"}}\n---"+yaml)
+	lab.Apply(t, "{apiVersion: v1, kind: Namespace, metadata: {name: "+helmrelease.IdentityOf(release).Namespace+"}}\n---"+yaml)
 	testenv.Files{"cluster/all.yaml": yaml}.Write(t, dir)
 	return release, keelson(t, dir, "render", ".", "--path", "cluster", "--fetch", "--kubernetes-version", "1.34", "--release", "shop")
 }
@@ -240,7 +240,7 @@ func installAndRender(t *testing.T, remote *testenv.Remote, spec string) (releas
 // installedObjects reads the manifest and the install hooks from Helm's own record, by kind and name.
 func installedObjects(t *testing.T, lab *testenv.Lab, release manifest.Object) map[string]manifest.Object {
 	t.Helper()
-	id := helm.IdentityOf(release)
+	id := helmrelease.IdentityOf(release)
 	secret := lab.Get(t, manifest.Ref{APIVersion: "v1", Kind: "Secret", Namespace: id.StorageNamespace, Name: "sh.helm.release.v1." + id.Name + ".v1"})
 	twice := base64.NewDecoder(base64.StdEncoding, base64.NewDecoder(base64.StdEncoding, strings.NewReader(secret.Text("data", "release"))))
 	unzipped, err := gzip.NewReader(twice)

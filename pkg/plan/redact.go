@@ -30,6 +30,17 @@ func (r redaction) redactChange(change Change) Change {
 	return change
 }
 
+// inBrackets gives the names of a StatefulSet's claims for a message, or nothing if a secret has shaped them.
+func (r redaction) inBrackets(claims string, forms ...*render.Object) string {
+	for _, set := range forms {
+		spec := r.redactor.Marks(set).Key("spec")
+		if cmp.Or(spec.Key("volumeClaimTemplates"), spec.Key("replicas"), spec.Key("ordinals")) != nil {
+			return ""
+		}
+	}
+	return " (" + claims + ")"
+}
+
 // redactFindings also names the cluster in each finding.
 func (c *comparison) redactFindings() {
 	for i, f := range c.findings {

@@ -183,6 +183,10 @@ func (b *Bundle) resolve(l *layer, at place, entry string, isResource bool) (str
 
 func (b *Bundle) missing(at place, entry, name string) {
 	why := b.artifact.WhyMissing(name)
+	// A value of a Secret may have been listed as its file.
+	if at.field.HasPrefix(manifest.Keys(secrets)) && (strings.Contains(entry, "=") || path.Ext(entry) == "") {
+		entry = "the file of this entry"
+	}
 	if why != source.NotThere || len(b.problems) >= maxHints {
 		b.fail(MissingPath, at, entry+" "+why, "")
 		return

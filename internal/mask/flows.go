@@ -180,19 +180,9 @@ func (f *flows) marks(object *render.Object) (marks *Marks) {
 	return marks
 }
 
-// untraced marks the values of an owner that fails in every revision, since nothing shows where they would go.
-func (f *flows) untraced(object *render.Object) (marks *Marks) {
-	id := object.Ref.ID()
-	owners := slices.DeleteFunc(slices.Clone(f.readersOf(id)), func(owner *render.Owner) bool { return owner.ID() != id })
-	if len(owners) == 0 || slices.ContainsFunc(owners, func(owner *render.Owner) bool { return owner.State != render.Failed || len(owner.Added()) > 0 }) {
-		return nil
-	}
-	for path, leaf := range object.Data.Leaves() {
-		if _, isText := leaf.(string); isText && isValue(path) {
-			marks = marks.hide(path, false)
-		}
-	}
-	return marks
+// isTemplate reports whether a field of an owner lies in the templates of a ResourceSet.
+func isTemplate(field manifest.Path) bool {
+	return len(field) > 1 && slices.Contains([]string{"resources", "resourcesTemplate", "steps"}, field[1].Key)
 }
 
 // isValue reports whether a field of an owner is one of the values that it hands to its templates.

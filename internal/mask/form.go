@@ -53,7 +53,7 @@ func (p place) below(text mapping, key, value string) place {
 		return secret
 	case isSecret(text):
 		return p.inSecret(text, key)
-	case p == ordinary && slices.Contains([]string{"values", "substitute", "inputs", "defaultValues"}, key):
+	case p == ordinary && slices.Contains([]string{"values", "substitute", "inputs", "defaultValues", "values.yaml"}, key):
 		return input
 	}
 	return p
@@ -131,7 +131,7 @@ func SecretValues(values manifest.Object) (fields []manifest.Path) {
 
 func (p place) marks(value any, keys bool) (m *Marks) {
 	fields, isMap := value.(map[string]any)
-	if text, _ := value.(string); p == secret || p == secretData && !isMap || embedsSecret(text) {
+	if text, _ := value.(string); p == secret || p == secretData && !isMap || embedsSecret(text) || p == input && taint.SetsCredential(text) {
 		return &Marks{value: true}
 	}
 	for key, item := range fields {

@@ -80,7 +80,7 @@ func objectsOf(owners []*render.Owner) iter.Seq[*render.Object] {
 func (m *Redactor) Marks(object *render.Object) *Marks {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return Union(m.marksOf(object), m.flows.untraced(object))
+	return Union(Union(m.marksOf(object), m.flows.untraced(object)), Union(m.flows.handedDown(object), m.flows.moved(object)))
 }
 
 func (m *Redactor) marksOf(object *render.Object) *Marks {

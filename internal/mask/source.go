@@ -114,11 +114,16 @@ func (s *scan) walk(v visit, doc manifest.Document) {
 			s.walk(visit{}, entry.Key)
 		}
 		below := visit{place: v.place.below(text, key, value), isValue: v.isValue || key == "data" || key == "default"}
-		if key == "literals" || taint.IsCredential(taint.NameOf(key, text), value) {
+		if key == "literals" || (key == "files" || key == "envs") && slices.ContainsFunc(entry.Value.Items(), isLiteral) || taint.IsCredential(taint.NameOf(key, text), value) {
 			below.place = secret
 		}
 		s.walk(below, entry.Value)
 	}
+}
+
+// isLiteral reports whether an entry among a generator's files is rather a value.
+func isLiteral(entry manifest.Document) bool {
+	return strings.Contains(entry.Text(), "=") && path.Ext(entry.Text()) == ""
 }
 
 // note records a scalar. One that is null counts only if it has a tag or an anchor, which is how a password may be read.

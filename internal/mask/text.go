@@ -126,8 +126,7 @@ func settingsOf(owner *render.Owner) taint.Words {
 	words := taint.Words{}
 	for _, content := range append([]*render.Content{owner.Content}, owner.Inputs...) {
 		for _, field := range content.Sensitive {
-			inTemplate := len(field) > 1 && slices.Contains([]string{"resources", "resourcesTemplate", "steps"}, field[1].Key)
-			if field[0].Key == "spec" && !isValue(field) && !inTemplate {
+			if field[0].Key == "spec" && !isValue(field) && !isTemplate(field) {
 				maps.Copy(words, secretWords(content, field))
 			}
 		}
@@ -207,11 +206,11 @@ func (m *Redactor) About(ref manifest.Ref, text string) string {
 // It keeps nothing else of the cluster in memory.
 func (m *Redactor) Sources() func(string) string { return m.settings().Hide }
 
-// IsHidden reports whether a finding is on a field that is hidden, or that holds one.
+// IsHidden reports whether a finding is on a field that is hidden or that holds one, or has lost its reason to a secret.
 func (m *Redactor) IsHidden(f finding.Finding) bool {
 	s := m.scopeOf(f.Object, true)
 	_, inside := s.field(f.Field)
-	return inside || s.above[f.Field] || strings.Contains(f.Field, taint.Hidden)
+	return f.Cleared || inside || s.above[f.Field] || strings.Contains(f.Field, taint.Hidden)
 }
 
 // Finding takes secrets out of a finding. Doing so twice changes nothing more.

@@ -2,6 +2,7 @@ package taint
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -28,6 +29,16 @@ func LooksRandom(word string) bool {
 	return len(word) >= shortest && strings.ContainsFunc(word, unicode.IsDigit) && strings.ContainsFunc(word, unicode.IsLetter)
 }
 
+// HasRandom reports whether any word of a text [LooksRandom].
+func HasRandom(text string) bool {
+	return !Every(text, func(word string) bool { return !LooksRandom(word) })
+}
+
+// SetsCredential reports whether a text of YAML or JSON gives a value to a name for which [IsCredential] holds.
+func SetsCredential(text string) bool {
+	return slices.ContainsFunc(assignment().FindAllStringSubmatch(text, -1), func(m []string) bool { return IsCredential(m[1], m[2]) })
+}
+
 // NameOf gives the name that the value of a key goes by, which in {name: a, value: b} is a.
 func NameOf(key string, sibling func(keys ...string) string) string {
 	if key == "value" || key == "default" {
@@ -41,5 +52,6 @@ var (
 		return regexp.MustCompile(`(?i)(pass(word|wd|phrase)?|pwd|secret|token|credentials?|(api|private|access|secret)[-_]?key|key-data)$`)
 	})
 	referenceName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(^existing.*|pull[-_]?)secret$`) })
+	assignment    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([\w-]+)["']?: *["']?(\$\{\w+\}|[^\s"'{]+)`) })
 	onlyVariable  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\$\{\w+\}$`) })
 )

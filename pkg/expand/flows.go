@@ -21,8 +21,8 @@ type tracer struct {
 	origin func(manifest.Path) (from render.Field, part bool)
 	// rerender gives the counterpart of each object with other values, or nil if that fails.
 	rerender func(values manifest.Object) []manifest.Object
-	// isKnown reports whether a text is in the template itself.
-	isKnown func(string) bool
+	// words gives those of the template itself.
+	words func() vocabulary
 
 	mu sync.Mutex
 }
@@ -115,8 +115,8 @@ func (t *tracer) findSinks(values []*traced, others func() *leafIndex) {
 	for _, object := range t.objects {
 		names.Add([]any{object.Ref.Namespace, object.Ref.Name})
 	}
-	// A value that is in other objects too may be in a Secret by chance. One that is nowhere may be there in another form.
-	var everywhere, nowhere []*traced
+	// A value that is in other objects too may be in a Secret by chance. One that is in no Secret may be there in another form.
+	var everywhere, nowhere, suspects []*traced
 	for _, v := range values {
 		if taint.Every(v.Value, names.Has) && len(taint.WordsOf(v.Value)) > 0 {
 			continue
@@ -126,12 +126,15 @@ func (t *tracer) findSinks(values []*traced, others func() *leafIndex) {
 		case v.Credential:
 		case elsewhere && inSecret(v.sinks):
 			everywhere = append(everywhere, v)
-		case !elsewhere && len(v.sinks) == 0 && !t.isKnown(v.Value):
+		case !elsewhere && len(v.sinks) == 0 && !t.words().has(v.Value):
 			nowhere = append(nowhere, v)
+		case len(v.sinks) == 0 && t.words().suspects(v.path, v.Value):
+			suspects = append(suspects, v)
 		}
 	}
 	t.settle(everywhere)
 	t.settle(nowhere)
+	t.settle(suspects)
 }
 
 // settle finds the values that shape a sink, by halving the groups that do.

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/keelson/keelson/internal/mask"
 	"github.com/keelson/keelson/internal/taint"
 	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/render"
@@ -57,6 +56,16 @@ func (in inputs) counterparts(objects []resourceset.Object, form func(*render.Ob
 	return found
 }
 
+// words gives those of the templates.
+func (in inputs) words() vocabulary {
+	templates := in.owner.Spec().Without("inputs")
+	words := newVocabulary(templates)
+	for _, leaf := range templates.Leaves() {
+		words.add(taint.Text(leaf))
+	}
+	return words
+}
+
 func (in inputs) hasSecrets() bool {
 	return len(in.owner.Sensitive) > 0 || slices.ContainsFunc(in.providers, func(o *render.Object) bool { return len(o.Sensitive) > 0 })
 }
@@ -95,7 +104,7 @@ func itemOf(objects []manifest.Object, i int) manifest.Object {
 // withoutSecrets keeps the message of a failure only if that is the same with other secrets and credentials.
 func (in inputs) withoutSecrets(failure resourceset.Error) resourceset.Error {
 	values := in.values(varied)
-	credentials := mask.SecretValues(values)
+	credentials := in.words().unquotable(values)
 	if !in.hasSecrets() && len(credentials) == 0 {
 		return failure
 	}
@@ -113,9 +122,7 @@ func (in inputs) withoutSecrets(failure resourceset.Error) resourceset.Error {
 func (in inputs) flows(objects []resourceset.Object) func() []render.Flow {
 	in.ctx = context.WithoutCancel(in.ctx) // it may be asked once the render is over
 	return sync.OnceValue(func() []render.Flow {
-		templates := taint.WordsOf(in.owner.Spec().Without("inputs"))
-		t := &tracer{objects: in.owner.Added(), values: in.values(actual)}
-		t.isKnown = func(text string) bool { return taint.Every(text, templates.Has) }
+		t := &tracer{objects: in.owner.Added(), values: in.values(actual), words: sync.OnceValue(in.words)}
 		t.rerender = func(values manifest.Object) []manifest.Object { return in.counterparts(objects, actual, values) }
 		t.origin = func(path manifest.Path) (render.Field, bool) {
 			if path[0].Key == "inputs" {

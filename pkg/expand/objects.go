@@ -20,7 +20,7 @@ type contentsKey struct {
 
 // add gives the owner the objects of a rendered release.
 func (r *release) add(out renders, v values, w witness) {
-	objects := out.actual.Objects
+	objects := out.objects()
 	namespaced, scopes := make([]any, len(objects)), map[manifest.ID]bool{}
 	for i, o := range objects {
 		kind := manifest.ID{Group: o.Data.ID().Group, Kind: o.Data.Kind()}
@@ -38,13 +38,12 @@ func (r *release) add(out renders, v values, w witness) {
 	rest := manifest.Sum(namespaced, v.partial, helmrelease.IdentityOf(r.owner.Data).Namespace, helmrelease.IdentityOf(w.input.Object).Namespace)
 	contents := r.contents.Get(contentsKey{out, rest}, func() []*render.Content {
 		contents := make([]*render.Content, len(objects))
-		unknown, secret := counterparts(out.actual, out.unknownVaried), counterparts(out.actual, out.secretsVaried)
+		unknown, switched := out.unknownIn(objects, v)
+		secret := counterparts(&helm.Output{Objects: objects}, out.secretsVaried)
 		for i, o := range objects {
 			data := r.placed(i, o.Data, r.owner.Data)
-			contents[i] = &render.Content{Data: data, Ref: data.Ref(), Digest: o.Digest(data)}
-			if o.Role != helm.CRDsFolder {
-				contents[i].Unknown = v.unknownFields(o, unknown[i])
-			} else if secret[i].Data == nil && out.secretsVaried != nil { // it is no template, so only the release's labels can be secret
+			contents[i] = &render.Content{Data: data, Ref: data.Ref(), Digest: o.Digest(data), Unknown: unknown[i], Switched: switched[i]}
+			if o.Role == helm.CRDsFolder && secret[i].Data == nil && out.secretsVaried != nil { // it is no template, so only the release's labels can be secret
 				secret[i] = o
 				secret[i].Data = o.Data.With(taint.Vary(o.Data.Get("metadata", "labels"), w.isKnown), "metadata", "labels")
 			}
@@ -95,7 +94,7 @@ func counterparts(actual, other *helm.Output) []helm.Object {
 // tracer follows the release's inline values, and those of ConfigMaps.
 func (r *release) tracer(ctx context.Context, input helm.Release, actual *helm.Output, v values, w witness) *tracer {
 	t := &tracer{objects: r.owner.Added(), values: v.merged}
-	t.isKnown = func(text string) bool { return taint.Every(text, r.wordsOf(input.Chart).Has) }
+	t.words = func() vocabulary { return r.wordsOf(input.Chart) }
 	t.origin = func(path manifest.Path) (render.Field, bool) {
 		value, _ := path.In(v.merged)
 		if varied, _ := path.In(w.input.Values); varied != value {
@@ -116,7 +115,12 @@ func (r *release) tracer(ctx context.Context, input helm.Release, actual *helm.O
 		if !other.Rendered {
 			return nil
 		}
-		varied := make([]manifest.Object, len(actual.Objects))
+		varied := make([]manifest.Object, len(t.objects))
+		for i, object := range t.objects {
+			if isSecret(object) { // one that a hidden switch brings has no counterpart, and is hidden anyway
+				varied[i] = object.Data
+			}
+		}
 		for i, counterpart := range counterparts(actual, other) {
 			varied[i] = r.placed(i, counterpart.Data, r.owner.Data)
 		}

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/keelson/keelson/internal/memo"
-	"github.com/keelson/keelson/internal/taint"
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/helm"
 	"github.com/keelson/keelson/pkg/manifest"
@@ -24,7 +23,8 @@ type releases struct {
 	given    []*schema.CRD
 	crds     *schema.CRDs
 	contents memo.Recent[contentsKey, []*render.Content]
-	words    memo.Map[*helm.Chart, taint.Words]
+	words    memo.Map[*helm.Chart, vocabulary]
+	switches memo.Map[*helm.Chart, switches]
 }
 
 // release is one HelmRelease in one cluster.
@@ -69,7 +69,10 @@ func (r *release) dependsOnVariable(field manifest.Path) {
 }
 
 // renders is a release's output, and what it is with other values in place of the hidden ones.
-type renders struct{ actual, unknownVaried, secretsVaried *helm.Output }
+type renders struct {
+	actual, unknownVaried, secretsVaried *helm.Output
+	switched                             [maxSettings]*helm.Output
+}
 
 func (r *release) render(ctx context.Context, chart *helm.Chart, v values) {
 	input := r.input(chart, &v)
@@ -86,7 +89,7 @@ func (r *release) render(ctx context.Context, chart *helm.Chart, v values) {
 	if v.unknown && out.actual.Rendered {
 		varied := input
 		varied.Values = v.merged.MapLeaves(v.varyUnknown)
-		out.unknownVaried = r.helm.Render(ctx, varied)
+		out.unknownVaried, out.switched = r.helm.Render(ctx, varied), r.switched(ctx, input, v)
 	}
 	w := r.witness(input, &v)
 	isPublic := r.publicProblems(ctx, w)

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/keelson/keelson/internal/mask"
 	"github.com/keelson/keelson/internal/taint"
 	"github.com/keelson/keelson/pkg/helm"
 	"github.com/keelson/keelson/pkg/manifest"
@@ -24,12 +23,13 @@ type witness struct {
 }
 
 // wordsOf gives the words of a chart's files.
-func (all *releases) wordsOf(chart *helm.Chart) taint.Words {
-	return all.words.Get(chart, func() taint.Words {
-		words := taint.WordsOf("charts")
+func (all *releases) wordsOf(chart *helm.Chart) vocabulary {
+	return all.words.Get(chart, func() vocabulary {
+		words := newVocabulary("charts")
 		chart.EachFile(func(name string, data []byte) {
 			if !strings.HasPrefix(name, "crds/") && !strings.HasSuffix(name, ".tgz") {
-				words.Add([]any{name, string(data)})
+				words.all.Add(name)
+				words.add(string(data))
 			}
 		})
 		return words
@@ -41,7 +41,7 @@ func (r *release) witness(input helm.Release, v *values) witness {
 	w := witness{input: input, differs: len(r.owner.Sensitive) > 0 || slices.ContainsFunc(v.sources, holdsSecret) || v.lookups.any()}
 	own := sync.OnceValue(func() taint.Words { return taint.WordsOf(r.owner.Varied()) })
 	w.isKnown = func(text string) bool {
-		return taint.Every(text, func(word string) bool { return own().Has(word) || r.wordsOf(input.Chart).Has(word) })
+		return taint.Every(text, func(word string) bool { return own().Has(word) || r.wordsOf(input.Chart).all.Has(word) })
 	}
 	if w.differs {
 		var err error
@@ -107,7 +107,7 @@ func mark(content *render.Content, counterpart manifest.Object, isKnown func(str
 // publicProblems returns a test of whether a problem is the same with other secrets and credentials.
 func (r *release) publicProblems(ctx context.Context, w witness) func(helm.Problem) bool {
 	type key struct{ field, message, hint string }
-	credentials := sync.OnceValue(func() []manifest.Path { return mask.SecretValues(w.input.Values) })
+	credentials := sync.OnceValue(func() []manifest.Path { return r.wordsOf(w.input.Chart).unquotable(w.input.Values) })
 	found := map[bool]map[key]bool{}
 	return func(p helm.Problem) bool {
 		switch {

@@ -34,6 +34,8 @@ type values struct {
 	references []helm.Reference
 	fields     []manifest.Path
 	sources    []render.Field
+	// reads is like sources, but has the fields whose value is unknown too.
+	reads []render.Field
 	// own has the values of each reference alone.
 	own     *memo.Map[int, manifest.Object]
 	lookups *lookups
@@ -49,6 +51,7 @@ func (r *release) values() values {
 		var source render.Field
 		if reference, found := r.reference(&v, ref, valuesFrom.Index(i), &source); found {
 			v.references, v.fields, v.sources = append(v.references, reference), append(v.fields, valuesFrom.Index(i)), append(v.sources, source)
+			v.reads = append(v.reads, r.readBy(ref))
 		}
 	}
 	var err error
@@ -94,11 +97,23 @@ func (v values) setBy(path manifest.Path) int {
 	return -1
 }
 
+// target gives the object and the key that an entry of valuesFrom names.
+func (r *release) target(ref manifest.Object) (manifest.ID, string) {
+	return manifest.ID{Kind: ref.Text("kind"), Namespace: r.owner.Ref.Namespace, Name: ref.Text("name")}, cmp.Or(ref.Text("valuesKey"), "values.yaml")
+}
+
+// readBy gives the field that an entry of valuesFrom reads. It has no object if Git lacks that.
+func (r *release) readBy(ref manifest.Object) render.Field {
+	id, key := r.target(ref)
+	object := r.view.Get(id)
+	_, at, _ := entry(object, key)
+	return render.Field{Object: object, Path: at}
+}
+
 // reference reads one entry of valuesFrom, and reports whether it gives anything. It sets source if it reads from Git.
 func (r *release) reference(v *values, ref manifest.Object, field manifest.Path, source *render.Field) (helm.Reference, bool) {
-	id := manifest.ID{Kind: ref.Text("kind"), Namespace: r.owner.Ref.Namespace, Name: ref.Text("name")}
+	id, key := r.target(ref)
 	reference := helm.Reference{TargetPath: ref.Text("targetPath"), Literal: ref.Bool("literal")}
-	key := cmp.Or(ref.Text("valuesKey"), "values.yaml")
 	object := r.view.Get(id)
 	text, at, keys := entry(object, key)
 	switch {

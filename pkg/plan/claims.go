@@ -26,7 +26,7 @@ func (c *comparison) scaleDownLoss(earlier, object *render.Object) {
 	case mayChangeUnseen(earlier, object, start), mayChangeUnseen(earlier, object, specField.Key("replicas")):
 		cause, f.unsure = cause+", and may shrink by a value that is not in Git", true
 	case lost.Certainty != dataloss.None:
-		cause, claims = cause+", and shrinks", claims+" ("+lost.What+")"
+		cause, claims = cause+", and shrinks", claims+c.inBrackets(lost.What, earlier, object)
 	default:
 		return
 	}
@@ -47,7 +47,7 @@ func deletingPolicy(when string, certainty dataloss.Certainty) string {
 func (c *comparison) claimsFate(set *render.Object, f fate) []finding.Finding {
 	k := c.key(set)
 	certainty := c.rules.OnDelete(forLoss(set)).Certainty
-	claims := fmt.Sprintf("the claims of %s (%s)", k.id, dataloss.ClaimNames(set.Data))
+	claims := "the claims of " + k.id.String() + c.inBrackets(dataloss.ClaimNames(set.Data), set)
 	switch namespace := c.deletion(key{k.cluster, manifest.ID{Kind: "Namespace", Name: k.id.Namespace}}); {
 	case namespace != nil:
 		f = namespace.because("Namespace %s is deleted", k.id.Namespace)

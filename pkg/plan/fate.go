@@ -74,12 +74,16 @@ func (c *comparison) leaves(object *render.Object, now *render.Owner) fate {
 	switch {
 	case stays && inRelease(object) && !inRelease(later):
 		return because("it becomes a hook or moves to the crds folder, and so leaves the release of %s", now.ID())
-	case stays && hasUnknownName(object) && hiddenChange(object, later):
+	case stays && maySwitchOff(object, later):
+		return fate{unsure: true, cause: "a Helm value that is encrypted or not in Git switches it on or off, and that may change"}
+	case stays && !object.Switched && hasUnknownName(object) && hiddenChange(object, later):
 		return fate{unsure: true, cause: "its name or namespace has a variable that is not in Git, and that may change"}
 	case stays, now.State == render.Failed:
 		return fate{}
 	case !showsAbsence(now, owner):
 		return fate{unsure: true, remedy: whyNotRendered(now)}.because("it is not in what could be rendered of %s", now.ID())
+	case later == nil && object.Switched:
+		return fate{unsure: true}.because("a Helm value that is encrypted or not in Git may have switched it on, and %s no longer applies it", now.ID())
 	case later == nil && mayBeRenamed(object, now):
 		return fate{unsure: true, remedy: "give the variable's value with --var"}.
 			because("%s applies a %s whose name or namespace is not known, and no other", now.ID(), object.Ref.Kind)

@@ -20,6 +20,8 @@ type Content struct {
 	// Unknown lists the fields whose value cannot be known from Git: encrypted
 	// ones, which read **SOPS**, and those with a variable kept elsewhere, which keep their ${NAME}.
 	Unknown []manifest.Path
+	// Switched says that it is unknown as a whole only because one of [Release.Switches] decides whether it exists.
+	Switched bool
 	// Sensitive lists the fields that a Secret's value has shaped, with all below them.
 	// SensitiveKeys lists those of them whose own key it has shaped too.
 	Sensitive, SensitiveKeys []manifest.Path

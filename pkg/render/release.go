@@ -23,8 +23,10 @@ const (
 
 // Release is what Helm records of a HelmRelease.
 type Release struct {
-	Action ReleaseAction
-	Chart  Chart
+	// Switches lists the fields that decide those of its values which Git does not show, and which choose among objects.
+	Switches []Field
+	Action   ReleaseAction
+	Chart    Chart
 	// Stale says that the chart's files have changed and its version has not, so that Chart is the earlier one.
 	Stale bool
 	// ChartSpec covers the spec of its HelmChart, and Config all else whose change starts an upgrade.

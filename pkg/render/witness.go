@@ -3,6 +3,7 @@ package render
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/keelson/keelson/internal/kustomize"
 	"github.com/keelson/keelson/internal/taint"
@@ -41,7 +42,7 @@ func (k *reconcile) variedBuild(artifact *source.Artifact, spec kustomize.Spec) 
 	maps.Copy(secrets, k.secretWords())
 	for _, t := range objects {
 		if spec.SkipSecretCopies {
-			secrets.Add(t.secretValues())
+			secrets.Add(strings.Join(t.secretValues(), " "))
 		}
 	}
 	isKnown := func(text string) bool { return !secrets.In(text) }
@@ -60,9 +61,9 @@ func (k *reconcile) variedBuild(artifact *source.Artifact, spec kustomize.Spec) 
 }
 
 // secretValues lists what a Secret holds, as it is written and decoded.
-func (t *template) secretValues() (values []any) {
+func (t *template) secretValues() (values []string) {
 	for _, section := range []string{"data", "stringData"} {
-		for key := range t.data.Map(section) {
+		for _, key := range slices.Sorted(maps.Keys(t.data.Map(section))) {
 			if text := t.data.Text(section, key); isSecret(t.data) && text != "" {
 				values = append(values, text, decodeBase64(text))
 			}
@@ -73,17 +74,20 @@ func (t *template) secretValues() (values []any) {
 
 // varyCopiedIn varies the values of ConfigMaps that kustomize has copied into a Secret.
 func varyCopiedIn(objects, varied []*template) {
-	copied := map[any]bool{}
+	var own, copied []string
 	for i, t := range objects {
-		own := varied[i].secretValues()
-		for _, value := range t.secretValues() {
-			copied[value] = copied[value] || value != "" && !slices.Contains(own, value)
+		if with, without := t.secretValues(), varied[i].secretValues(); !slices.Equal(with, without) {
+			copied, own = append(copied, with...), append(own, without...)
 		}
+	}
+	// A replacement may fill only a part of a value.
+	isCopied := func(text string) bool {
+		return text != "" && strings.Count(strings.Join(copied, "\x00"), text) > strings.Count(strings.Join(own, "\x00"), text)
 	}
 	for i, t := range varied {
 		data := t.built
 		for key := range t.built.Map("data") {
-			if text := t.built.Text("data", key); copied[text] && t.built.Kind() == "ConfigMap" {
+			if text := t.built.Text("data", key); t.built.Kind() == "ConfigMap" && isCopied(text) {
 				data = data.With(taint.VaryText(text), "data", key)
 				varied[i] = newTemplate(data)
 			}

@@ -53,7 +53,7 @@ func (o Object) mayHave(value any, keys ...string) bool {
 // or an Application deletes along with it, see [Cascades].
 func (r Rules) OnDelete(o Object) Loss {
 	switch id := o.ID(); {
-	case id.Is("", "Namespace"):
+	case id.Is("", "Namespace"), holdsOthers(id) && !Retains(o):
 		return Loss{Possible, "all that is in it"}
 	case id.Is("apiextensions.k8s.io", "CustomResourceDefinition"):
 		group, kind := o.Text("spec", "group"), o.Text("spec", "names", "kind")

@@ -46,6 +46,9 @@ func TestOnDelete(t *testing.T) {
 		},
 		dataloss.Possible: {
 			"v1 Namespace {}",
+			"project.openshift.io/v1 Project {}",
+			"kms.aws.upbound.io/v1beta1 Key {}",
+			"ecr.aws.upbound.io/v1beta1 Repository {forProvider: {forceDelete: true}}",
 			"apiextensions.k8s.io/v1 CustomResourceDefinition {group: shop.example.com, names: {kind: Widget}}",
 			"operator.victoriametrics.com/v1beta1 VMCluster {vmstorage: {storage: {volumeClaimTemplate: {spec: {}}}}}",
 			"operator.victoriametrics.com/v1beta1 VMSingle {storage: {resources: {requests: {storage: 1Gi}}}}",

@@ -10,14 +10,21 @@ import (
 	"github.com/keelson/keelson/pkg/manifest"
 )
 
+// holdsOthers reports whether an operator deletes a namespace, a group of cloud resources or a release with an object.
+func holdsOthers(id manifest.ID) bool {
+	return id.Is("project.openshift.io", "Project") || id.Is("hnc.x-k8s.io", "SubnamespaceAnchor") || id.Is("capsule.clastix.io", "Tenant") ||
+		id.Is("helm.cattle.io", "HelmChart") || id.Kind == "ResourceGroup" && strings.Contains(id.Group, "azure")
+}
+
 // destroysInfrastructure reports whether deleting an object runs terraform destroy, or the like.
 func destroysInfrastructure(o Object) bool {
 	id := o.ID()
-	if id.Kind == "Workspace" && cloudOperator(id.Group) != "" {
+	// Without its key, all that it encrypted is lost.
+	if cloudOperator(id.Group) != "" && (id.Kind == "Workspace" || strings.HasPrefix(id.Group, "kms.") && strings.HasSuffix(id.Kind, "Key")) {
 		return true
 	}
-	return slices.ContainsFunc([]string{"destroyResourcesOnDeletion", "destroyOnFinalize", "allowDestroyPlan"}, func(key string) bool {
-		return o.mayHave(true, "spec", key)
+	return slices.ContainsFunc([]string{"destroyResourcesOnDeletion", "destroyOnFinalize", "allowDestroyPlan", "forceDelete", "forceDestroy"}, func(key string) bool {
+		return o.mayHave(true, "spec", key) || o.mayHave(true, "spec", "forProvider", key)
 	})
 }
 

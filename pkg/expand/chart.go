@@ -14,8 +14,11 @@ import (
 	"github.com/keelson/keelson/pkg/source"
 )
 
-// unknownRevision stands in a chart's version for a commit or digest that only the cluster knows.
-const unknownRevision = "000000000000"
+// These stand in a chart's version for a commit or digest that only the cluster knows, and for the one that follows it.
+const (
+	unknownRevision = "000000000000"
+	nextRevision    = "111111111111"
+)
 
 // chart opens the release's chart. If it cannot, it returns nil and has told the owner why.
 func (r *release) chart(ctx context.Context) *helm.Chart {
@@ -76,7 +79,7 @@ func (r *release) chartPackage(ctx context.Context) (helm.Package, manifest.Path
 	}
 	p := chartIn(files)
 	if id.Kind != "HelmChart" && r.view.TracksChartDigests() {
-		p.Build = unknownRevision
+		p.Build = r.revision()
 	}
 	return p, field.Key("name")
 }
@@ -108,7 +111,7 @@ func (r *release) fromSpec(ctx context.Context, spec manifest.Object, namespace 
 	} else {
 		p = helm.Package{Files: r.view.ArtifactOf(ctx, r.owner, field, id), Path: source.Resolve(spec.Text("chart"))}
 		if spec.Text("reconcileStrategy") == "Revision" {
-			build = append(build, unknownRevision)
+			build = append(build, r.revision())
 		}
 	}
 	if p.ValuesFiles = helm.ValuesFilesOf(spec); len(p.ValuesFiles) > 0 {

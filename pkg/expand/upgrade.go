@@ -27,6 +27,9 @@ const helm3Defaults = "UseHelm3Defaults"
 func (r *release) deployedChart(ctx context.Context, values manifest.Object) *helm.Chart {
 	chart := r.chart(ctx)
 	if chart == nil {
+		if values != nil {
+			r.owner.Built = manifest.Sum(r.owner.Built, values, r.hiddenInputs())
+		}
 		return nil
 	}
 	spec, chartSpec := r.owner.Spec(), r.chartSpec()
@@ -39,8 +42,33 @@ func (r *release) deployedChart(ctx context.Context, values manifest.Object) *he
 		r.follow(earlier, len(helm.ValuesFilesOf(chartSpec)) > 0)
 	}
 	r.setMethod()
+	if r.hasNewRevision() {
+		if chart = r.chart(ctx); chart == nil {
+			return nil
+		}
+		now.Chart = chart
+	}
 	deployed, _ := now.Chart.(*helm.Chart)
 	return deployed
+}
+
+// hasNewRevision reports whether an upgrade brings a chart whose version ends in another revision of its source.
+// The repository's own revision changes with every commit.
+func (r *release) hasNewRevision() bool {
+	now := r.owner.Release
+	if now == nil || now.Action != render.Upgrade || !strings.Contains(now.Chart.Version(), unknownRevision) {
+		return false
+	}
+	was, source := r.view.Root().Earlier.Counterpart(r.owner).Release, r.view.Root().Source
+	return was != nil && was.Chart.Digest() != now.Chart.Digest() || render.SourceID(r.chartSpec().Map("sourceRef"), r.owner.Ref.Namespace) == source
+}
+
+// revision stands in a chart's version for the commit or digest of its source.
+func (r *release) revision() string {
+	if r.hasNewRevision() {
+		return nextRevision
+	}
+	return unknownRevision
 }
 
 // chartSpec gives the spec of the release's HelmChart, or nil if it has none.

@@ -193,7 +193,7 @@ func (r *Revisions) pair() {
 			r.Pairs = append(r.Pairs, Pair{Name: c.Name, Head: r.continued(c)})
 		}
 		c.Name = r.Pairs[i].Name
-		r.Pairs[i].Base = r.Base.deployed(c)
+		r.Pairs[i].Base, r.Pairs[i].Head = r.Base.deployed(c), r.followInstance(c, r.Pairs[i].Head)
 	}
 	touched := r.touched()
 	for i, pair := range r.Pairs {

@@ -105,6 +105,7 @@ func (s simulation) apply(ctx context.Context, cluster *fleet.Cluster) (*compari
 		c = newComparison(s.revisions, s.base, head, s.opts)
 		c.live, c.abandoned = c.liveMarks(ctx, s.cluster), s.abandoned
 		c.follow()
+		c.followUninstalls()
 		// A Kustomization that is kept goes on applying, and pruning, from the new revision.
 		kept := c.keptOwners()
 		if len(kept) == 0 || head == nil {

@@ -44,6 +44,7 @@ func (c *comparison) describe() {
 	c.describeFlux()
 	c.describeNeeded()
 	c.describeUnknown()
+	c.describeCatchingUp()
 }
 
 // deletion gives the fate of the base's object of a key, if that is deleted.

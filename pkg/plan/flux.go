@@ -3,14 +3,16 @@ package plan
 import (
 	"slices"
 
+	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/render"
 )
 
 // describeFlux reports a change by which Flux deletes a part of itself. It then cannot undo that, nor finish what it was deleting.
 func (c *comparison) describeFlux() {
-	if c.base.Rendered == nil || len(c.fates) == 0 {
+	if c.base.Rendered == nil {
 		return
 	}
+	c.describeComponents()
 	var parts []*render.Object
 	for _, object := range c.base.Objects() {
 		if c.isDeleted(object) && object.Owner.Target == "" && c.isFlux(object) {
@@ -47,4 +49,29 @@ func (c *comparison) isFlux(object *render.Object) bool {
 func (c *comparison) losesRoot() bool {
 	root := ownerKey(c.base.all[0])
 	return c.deletion(root) != nil && c.head.objects[root] == nil
+}
+
+// describeComponents reports a FluxInstance that gives up a controller which applies objects. The operator deletes its CRDs too.
+func (c *comparison) describeComponents() {
+	if c.head.Rendered == nil {
+		return
+	}
+	has := func(instance manifest.Object, controller string) bool {
+		return instance["components"] == nil || slices.Contains(instance.Texts("components"), controller)
+	}
+	for _, now := range slices.Concat(c.head.List("", render.OperatorGroup, "FluxInstance"), c.head.List("", render.HelmGroup, "HelmRelease")) {
+		is, _ := render.InstanceSpec(now.Data)
+		earlier := c.base.Get("", now.Ref.ID())
+		if is == nil || earlier == nil {
+			continue
+		}
+		was, _ := render.InstanceSpec(earlier.Data)
+		for _, controller := range []string{"source-controller", "kustomize-controller", "helm-controller"} {
+			used := controller != "helm-controller" || slices.ContainsFunc(c.base.all, isRelease)
+			if used && has(was, controller) && !has(is, controller) {
+				f := fate{unsure: true, remedy: "keep it in components"}
+				c.findings = append(c.findings, c.loss(now, f, "Flux Operator deletes "+controller+" with its CRDs, and so every object of those kinds"))
+			}
+		}
+	}
 }

@@ -60,7 +60,8 @@ func (c *comparison) followHooks(owner, now *render.Owner, action string) {
 		if !strings.Contains(events, "-"+action) || !recreated || helmrelease.HookIsTransient(hook.Data) {
 			continue
 		}
-		if earlier := c.base.find(c.key(hook), owner); earlier != nil {
+		// One that only an uninstall runs is not there yet.
+		if earlier := c.base.find(c.key(hook), owner); earlier != nil && (action != "delete" || strings.Contains(events, "-install") || strings.Contains(events, "-upgrade")) {
 			c.delete(earlier, fate{remedy: "have the chart run the hook only on the first install"}.
 				because("it is a hook of %s, which Helm deletes and creates anew on each %s", now.ID(), action))
 		}
@@ -109,4 +110,15 @@ func (c *comparison) isRefusedObject(object *render.Object) bool {
 		return len(c.updateProblems(earlier, object)) > 0
 	}
 	return c.revisions.Head.CreateProblems(c.head.Rendered, c.headCRDs.of(object.Owner.Target), object).Refused()
+}
+
+// followUninstalls finds the hooks that an uninstall runs again.
+func (c *comparison) followUninstalls() {
+	for _, owner := range c.base.all {
+		now := c.head.owners[ownerKey(owner)]
+		uninstalled := c.isDeleted(owner.Object) && finalShield(owner) == "" || now != nil && reinstall(owner, now) != ""
+		if isRelease(owner) && uninstalled && !owner.Spec().Bool("uninstall", "disableHooks") {
+			c.followHooks(owner, owner, "delete")
+		}
+	}
 }

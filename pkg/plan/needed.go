@@ -67,7 +67,7 @@ func (c *comparison) needs(user *render.Object, ref reference) bool {
 	}
 	// Where all is rendered, check reports a missing dependency as an error of its own.
 	if ref.purpose == forOrder {
-		return slices.ContainsFunc(c.head.all, func(o *render.Owner) bool { return o.State != render.Whole && o.Object != user && !isRelease(o) })
+		return c.head.mayHideOwners(user)
 	}
 	earlier, now := c.base.owners[k], c.head.owners[k]
 	unknown := func(owner *render.Owner) (fields int) {

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"context"
+	"reflect"
 	"slices"
 
 	"github.com/keelson/keelson/pkg/finding"
@@ -68,13 +69,21 @@ func (c *comparison) races(owner *render.Owner) bool {
 		bringers = append(bringers, owner.Parent())
 	}
 	for _, input := range owner.Inputs {
-		if now != nil && input.Ref.ID().Group == "" && !reads(now, input) {
-			if variables := c.base.Get(owner.Home, input.Ref.ID()); variables != nil {
-				bringers = append(bringers, variables.Owner)
+		if now != nil && !reads(now, input) && (input.Ref.ID().Group == "" || c.packsOtherFiles(owner, input)) {
+			if read := c.base.Get(owner.Home, input.Ref.ID()); read != nil {
+				bringers = append(bringers, read.Owner)
 			}
 		}
 	}
 	return len(bringers) > 0 && !c.waitsFor(owner, bringers, map[*render.Owner]bool{})
+}
+
+// packsOtherFiles reports whether the head has a source choose other files of the same revision.
+func (c *comparison) packsOtherFiles(owner *render.Owner, source *render.Content) bool {
+	now := c.head.Get(owner.Home, source.Ref.ID())
+	return now != nil && slices.ContainsFunc([]string{"ignore", "sparseCheckout", "recurseSubmodules", "include"}, func(key string) bool {
+		return !reflect.DeepEqual(source.Data.Get("spec", key), now.Data.Get("spec", key))
+	})
 }
 
 // waitsFor reports whether an owner depends, by any way, on one of the others.

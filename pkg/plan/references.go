@@ -7,6 +7,7 @@ import (
 
 	"github.com/keelson/keelson/pkg/manifest"
 	"github.com/keelson/keelson/pkg/render"
+	"github.com/keelson/keelson/pkg/resourceset"
 )
 
 // purpose says what an object needs another for.
@@ -71,6 +72,11 @@ func (s side) referents(owner *render.Owner) (found []*render.Object) {
 		}
 	}
 	visit(owner.Object)
+	for _, provider := range s.List(owner.Home, render.OperatorGroup, "ResourceSetInputProvider") {
+		if resourceset.Selects(owner.Data, provider.Data) {
+			found = append(found, provider)
+		}
+	}
 	return found
 }
 

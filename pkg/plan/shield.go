@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/keelson/keelson/internal/dataloss"
@@ -33,37 +32,6 @@ func (c *comparison) ownShield(object *render.Object) shield {
 	default:
 		return shield{reason: reason}
 	}
-}
-
-// whyNotLive says why the live object may lack what the base gives it, or is empty.
-func (c *comparison) whyNotLive(object *render.Object) string {
-	if object.Owner.IsKustomization() && fleet.Yields(object) {
-		return "Flux is told not to update it"
-	}
-	for owner := object.Owner; owner != nil; owner = owner.Parent() {
-		if isSuspended(owner) {
-			return owner.ID().String() + " is suspended"
-		}
-		if refused := c.refusedAtBase(owner); refused != nil {
-			return owner.ID().String() + " fails at the base, where the server refuses " + refused.Ref.String()
-		}
-	}
-	return ""
-}
-
-// refusedAtBase gives an object for which an owner of the base applies nothing, or nil.
-func (c *comparison) refusedAtBase(owner *render.Owner) *render.Object {
-	refused, known := c.refused[owner]
-	if known || c.base.owners[ownerKey(owner)] != owner {
-		return refused
-	}
-	if i := slices.IndexFunc(owner.Objects, func(object *render.Object) bool {
-		return c.revisions.Base.CreateProblems(c.base.Rendered, c.baseCRDs.of(owner.Target), object).Refused()
-	}); i >= 0 {
-		refused = owner.Objects[i]
-	}
-	c.refused[owner] = refused
-	return refused
 }
 
 // pruneShield is for an object that leaves an owner that stays. The new revision

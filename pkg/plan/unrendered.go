@@ -75,9 +75,14 @@ func (c *comparison) sameInputs(earlier, now *render.Owner) bool {
 	if earlier.Release != nil && now.Release != nil {
 		return now.Release.Action == render.NoAction
 	}
+	same := sameEffect
+	// Built has the merged values, for which an unread key or a comment is no change.
+	if isRelease(now) && now.Built != (manifest.Digest{}) {
+		same = func(a, b *render.Content) bool { return a.Ref.ID().Group == "" && a.Ref == b.Ref || sameEffect(a, b) }
+	}
 	referents := c.head.referents(now)
-	return sameEffect(earlier.Content, now.Content) && slices.EqualFunc(earlier.Inputs, now.Inputs, sameEffect) &&
-		slices.EqualFunc(c.base.referents(earlier), referents, func(a, b *render.Object) bool { return sameEffect(a.Content, b.Content) }) &&
+	return sameEffect(earlier.Content, now.Content) && slices.EqualFunc(earlier.Inputs, now.Inputs, same) &&
+		slices.EqualFunc(c.base.referents(earlier), referents, func(a, b *render.Object) bool { return same(a.Content, b.Content) }) &&
 		earlier.Built == now.Built && sameLacks(earlier, now) && (now.LacksOnlyRemote || sameObjects(earlier, now)) &&
 		(earlier.Parent() == nil || now.Parent() == nil || !hiddenChange(earlier.Object, now.Object)) && !c.unreadFilesDiffer(now, referents)
 }
@@ -94,7 +99,7 @@ func sameEffect(a, b *render.Content) bool {
 func effective(data manifest.Object) manifest.Object {
 	data = data.Without("apiVersion").Without("metadata").Without("sops").Without("spec", "chart", "spec", "interval")
 	for _, key := range []string{
-		"interval", "retryInterval", "timeout", "dependsOn", "wait", "waitStrategy", "healthChecks", "healthCheckExprs", "prune", "deletionPolicy",
+		"interval", "retryInterval", "timeout", "suspend", "dependsOn", "wait", "waitStrategy", "healthChecks", "healthCheckExprs", "prune", "deletionPolicy",
 		"driftDetection", "maxHistory", "install", "upgrade", "rollback", "uninstall",
 		"serviceAccountName", "provider", "secretRef", "certSecretRef", "proxySecretRef", "verify",
 	} {

@@ -50,6 +50,14 @@ func Select(set manifest.Object, providers []manifest.Object) ([]manifest.Object
 	return slices.SortedFunc(maps.Values(selected), compareNames), nil
 }
 
+// Selects reports whether a ResourceSet takes inputs from a provider, of whatever type.
+func Selects(set, provider manifest.Object) bool {
+	return provider.Namespace() == set.Namespace() && slices.ContainsFunc(set.Maps("spec", "inputsFrom"), func(ref manifest.Object) bool {
+		matches, err := matcher(ref)
+		return err == nil && matches(provider)
+	})
+}
+
 func compareNames(a, b manifest.Object) int { return strings.Compare(a.Name(), b.Name()) }
 
 func matcher(ref manifest.Object) (func(manifest.Object) bool, error) {

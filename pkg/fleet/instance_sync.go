@@ -41,8 +41,13 @@ func (f *Fleet) sameInstance(root render.Root) *render.Object {
 	if !root.Implied || i < 0 {
 		return nil
 	}
-	for _, object := range surveyFile(f.Tree, root.Present[i].Locate(nil).File).objects {
-		if spec, _ := render.InstanceSpec(object.Data); spec != nil && object.Ref.ID() == root.Present[i].Ref.ID() {
+	docs, _ := f.Tree.Documents(root.Present[i].Locate(nil).File) // the render reports a file that cannot be read
+	for _, doc := range docs {
+		object, err := render.FromDocument(doc)
+		if err != nil || object.Ref.ID() != root.Present[i].Ref.ID() {
+			continue
+		}
+		if spec, _ := render.InstanceSpec(object.Data); spec != nil {
 			return object
 		}
 	}

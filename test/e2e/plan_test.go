@@ -173,6 +173,7 @@ func planScenario(t *testing.T, s scenario.Scenario) plan.Plan {
 	git("commit", "-qm", "base")
 	git("rm", "-qr", ".")
 	write(s.Head)
+	git("add", ".")
 	var p plan.Plan
 	got := keelson(t, dir, "plan", "--base", "HEAD", "--data-kind", "Store", "-o", "json")
 	if err := json.Unmarshal([]byte(got.stdout), &p); err != nil {

@@ -95,7 +95,7 @@ func TestPageShowsARepository(t *testing.T) {
 	b.shoot("objects")
 
 	b.press("5")
-	b.sees("main", "This change has 1 error", "spec.replicas", `"four"`)
+	b.sees("main", "This change has 2 errors", "output-out-of-date", "spec.replicas", `"four"`)
 	b.shoot("plan")
 	b.search("nowhere" + kb.Enter)
 	b.sees(".notice", `Unknown revision "nowhere"`)
@@ -148,7 +148,9 @@ spec: {interval: 1h, prune: true, path: ./apps, targetNamespace: storefront, sou
 	for name, text := range files {
 		writeGuardFile(t, dir, name, text)
 	}
-	lab.Patch(t, apps, manifest.Object{}.With("main@sha1:"+commitAll(t, dir), "status", "lastAppliedRevision"), "status")
+	repository := manifest.Ref{APIVersion: "source.toolkit.fluxcd.io/v1", Kind: "GitRepository", Namespace: namespace, Name: "repo"}
+	lab.Patch(t, repository, manifest.Object{}.With("main@sha1:"+commitAll(t, dir), "status", "artifact", "revision"), "status")
+	lab.MustReconcile(t, apps)
 	b := openPage(t, lab.Kubeconfig, dir, "--allow-writes")
 	b.do(chromedp.Navigate(strings.Replace(b.link, "/#", "/live?namespace="+namespace+"#", 1)))
 	b.click(".picker a")

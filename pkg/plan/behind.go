@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/keelson/keelson/pkg/finding"
@@ -30,9 +31,7 @@ func (c *comparison) refusedAtBase(owner *render.Owner) *render.Object {
 	if known || c.base.owners[ownerKey(owner)] != owner {
 		return refused
 	}
-	if i := slices.IndexFunc(owner.Objects, func(object *render.Object) bool {
-		return c.revisions.Base.CreateProblems(c.base.Rendered, c.baseCRDs.of(owner.Target), object).Refused()
-	}); i >= 0 {
+	if i := slices.IndexFunc(owner.Objects, c.isRefusedAtBase); i >= 0 {
 		refused = owner.Objects[i]
 	}
 	c.refused[owner] = refused
@@ -60,6 +59,20 @@ func (s side) mayHideOwners(dependent *render.Object) bool {
 	return slices.ContainsFunc(s.all, func(o *render.Owner) bool { return o.State != render.Whole && o.Object != dependent && !isRelease(o) })
 }
 
+// repaired says which refusal of the base the change may end, or is empty.
+func (c *comparison) repaired(owner *render.Owner) string {
+	for _, object := range owner.Objects {
+		if later := c.head.find(c.key(object), owner); (later == nil || later.Digest != object.Digest) && c.isRefusedAtBase(object) {
+			return "the server refuses " + object.Ref.String()
+		}
+	}
+	return ""
+}
+
+func (c *comparison) isRefusedAtBase(object *render.Object) bool {
+	return c.revisions.Base.CreateProblems(c.base.Rendered, c.baseCRDs.of(object.Owner.Target), object).Refused()
+}
+
 // describeCatchingUp warns of the owners that the change lets go on. They also apply
 // the commits that came meanwhile, whose own plans have said what those destroy.
 func (c *comparison) describeCatchingUp() {
@@ -68,7 +81,7 @@ func (c *comparison) describeCatchingUp() {
 		if earlier == nil || c.lingers(now) {
 			continue
 		}
-		if why := c.base.heldUp(earlier); why != "" && c.head.heldUp(now) == "" {
+		if why := cmp.Or(c.base.heldUp(earlier), c.repaired(earlier)); why != "" && c.head.heldUp(now) == "" {
 			c.findings = append(c.findings, c.about(now.Object, finding.Warning, UnknownChanges,
 				"Flux also applies what has changed while "+why+", and prunes what has left Git",
 				"plan from the last revision that it applied, with --base"))

@@ -103,7 +103,7 @@ func TestPageShowsARepository(t *testing.T) {
 	b.sees("main", "spec.replicas")
 
 	save("templates/platform/base/odd.yaml", "", fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %q}, data: {a: %[1]q}}", markup))
-	b.staysText("main .finding")
+	b.staysText("main .finding + .finding")
 	b.do(chromedp.Navigate(b.origin + "/findings?severity=error&q=onerror"))
 	b.staysText(".finding .code")
 	b.do(chromedp.Navigate(b.origin + "/objects?q=onerror"))

@@ -54,6 +54,9 @@ func TestCopiesAndUnrenderedValuesAreHidden(t *testing.T) {
 			commit{base: newCommit(cluster(fromSecret, "qzvexkwyjtn"), apps(statefulSet)).base, head: merged(cluster("", "x"), apps())},
 			"the claims of StatefulSet/default/db are deleted",
 		},
+		"a chart's own default is in base64 elsewhere": {
+			changed(release("values: {size: large}", auth+core("ConfigMap", "a", "data: {k: {{ b64enc .Values.auth }} }")), testenv.Files{"chart/values.yaml": "auth: CANARY"}), "size: large",
+		},
 		"values are a text": {changed(release("values: 'password: CANARY'", "")), "spec.values"},
 		"kustomize copies a value into a part of a Secret's": {changed(testenv.Files{
 			"apps/all.yaml": secretOf("user:x") + core("ConfigMap", "a", "data: {k: CANARY, size: large}"),

@@ -29,10 +29,18 @@ func LooksRandom(word string) bool {
 	return len(word) >= shortest && strings.ContainsFunc(word, unicode.IsDigit) && strings.ContainsFunc(word, unicode.IsLetter)
 }
 
-// HasRandom reports whether any word of a text [LooksRandom].
-func HasRandom(text string) bool {
-	return !Every(text, func(word string) bool { return !LooksRandom(word) })
+// RandomWords lists each word of a text that [LooksRandom].
+func RandomWords(text string) (words []string) {
+	for _, word := range spans(text) {
+		if LooksRandom(word) {
+			words = append(words, word)
+		}
+	}
+	return words
 }
+
+// HasRandom reports whether a text has any such word.
+func HasRandom(text string) bool { return len(RandomWords(text)) > 0 }
 
 // SetsCredential reports whether a text of YAML or JSON gives a value to a name for which [IsCredential] holds.
 func SetsCredential(text string) bool {

@@ -1,8 +1,8 @@
 package expand
 
 import (
+	"encoding/base64"
 	"index/suffixarray"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -79,7 +79,9 @@ func (t *tracer) flows() []render.Flow {
 		}
 	}
 	for _, word := range t.passwords() {
-		shapes := func() []render.Field { return others().find(word, -1) }
+		shapes := func() []render.Field {
+			return slices.Concat(others().find(word, -1), others().find(base64.RawStdEncoding.EncodeToString([]byte(word)), -1))
+		}
 		flows = append(flows, render.Flow{Value: word, Credential: true, Shapes: shapes, Sinks: func() []render.Field { return nil }})
 	}
 	return flows
@@ -87,20 +89,21 @@ func (t *tracer) flows() []render.Flow {
 
 // passwords lists the words in the Secrets that look like passwords. The template's own defaults may have put them elsewhere too.
 func (t *tracer) passwords() []string {
-	words := taint.Words{}
+	var words []string
 	for _, object := range t.objects {
 		if !isSecret(object) {
 			continue
 		}
 		for path, leaf := range object.Data.Leaves() {
 			if plain, ok := taint.Decode(taint.Text(leaf)); ok && path[0].Key == "data" {
-				words.Add(plain)
+				words = append(words, taint.RandomWords(plain)...)
 			} else if path[0].Key == "stringData" {
-				words.Add(leaf)
+				words = append(words, taint.RandomWords(taint.Text(leaf))...)
 			}
 		}
 	}
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(words)), func(word string) bool { return !taint.LooksRandom(word) })
+	slices.Sort(words)
+	return slices.Compact(words)
 }
 
 func inSecret(fields []render.Field) bool {

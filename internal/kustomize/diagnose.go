@@ -13,6 +13,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/keelson/keelson/internal/taint"
 	"github.com/keelson/keelson/internal/worker"
 	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/manifest"
@@ -169,7 +170,11 @@ func badKey(doc manifest.Document, depth int) (manifest.Position, string) {
 			continue
 		}
 		if seen[node.Value] {
-			return child.Position(), fmt.Sprintf("the key %q comes twice, which kustomize refuses", node.Value)
+			shown := node.Value
+			if taint.HasRandom(shown) { // it may be a password that was pasted as a key
+				shown = taint.Hidden
+			}
+			return child.Position(), fmt.Sprintf("the key %q comes twice, which kustomize refuses", shown)
 		}
 		seen[node.Value] = true
 		if _, isText := manifest.Kustomize.Plain(node.Value).(string); !isText && node.Style == 0 {

@@ -1,7 +1,6 @@
 package kustomize
 
 import (
-	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -19,10 +18,12 @@ func (b *Bundle) Digest() manifest.Digest {
 	if b.readsFolderName {
 		parts = append(parts, b.top.dir)
 	}
-	for _, name := range slices.Sorted(maps.Keys(b.files)) {
+	digests := make(map[string]any, len(b.files))
+	for name, file := range b.files {
 		relative, _ := filepath.Rel(b.top.dir, name) // both are relative to the same top
-		parts = append(parts, relative, b.files[name].Digest)
+		digests[relative] = file.Digest
 	}
+	parts = append(parts, digests)
 	for _, l := range b.lacks {
 		parts = append(parts, l.digest)
 	}

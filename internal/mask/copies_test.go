@@ -57,7 +57,10 @@ func TestCopiesAndUnrenderedValuesAreHidden(t *testing.T) {
 		"a chart's own default is in base64 elsewhere": {
 			changed(release("values: {size: large}", auth+core("ConfigMap", "a", "data: {k: {{ b64enc .Values.auth }} }")), testenv.Files{"chart/values.yaml": "auth: CANARY"}), "size: large",
 		},
-		"values are a text": {changed(release("values: 'password: CANARY'", "")), "spec.values"},
+		"values are misspelt":                   {changed(release("value: {password: CANARY, size: large}", "")), "large"},
+		"a value is pasted as a Secret's field": {changed(apps(core("Secret", "s", "CANARY:"))), "unknown-field"},
+		"a value is pasted as a key, twice":     {changed(apps(core("Secret", "s", "stringData:\n  CANARY:\n  CANARY:"))), "comes twice"},
+		"values are a text":                     {changed(release("values: 'password: CANARY'", "")), "spec.values"},
 		"kustomize copies a value into a part of a Secret's": {changed(testenv.Files{
 			"apps/all.yaml": secretOf("user:x") + core("ConfigMap", "a", "data: {k: CANARY, size: large}"),
 			"apps/kustomization.yaml": "resources: [all.yaml]\nreplacements: [{source: {kind: ConfigMap, name: a, fieldPath: data.k}, " +

@@ -1,6 +1,7 @@
 package mask
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/keelson/keelson/internal/taint"
+	"github.com/keelson/keelson/pkg/finding"
 	"github.com/keelson/keelson/pkg/manifest"
 )
 
@@ -55,6 +57,8 @@ func (p place) below(text mapping, key, value string) place {
 		return p.inSecret(text, key)
 	case p == ordinary && slices.Contains([]string{"values", "substitute", "inputs", "defaultValues", "values.yaml"}, key):
 		return input
+	case p == ordinary && cmp.Or(text("chart", "spec", "chart"), text("chartRef", "name")) != "" && finding.OneSlip(key, "values"):
+		return input
 	}
 	return p
 }
@@ -86,6 +90,11 @@ func (p place) inSecret(text mapping, key string) place {
 // line had no separator, or the wrong one. It then has no value, or the padding of base64.
 func isPastedValue(key, value string) bool {
 	return strings.Trim(value, "=") == "" || value == "PQ==" || len(validation.IsConfigMapKey(key)) > 0
+}
+
+// isStrayValue reports whether a key with no value lies in a Secret where it has no such field: a pasted value that lost its indentation too.
+func (p place) isStrayValue(text mapping, key string) bool {
+	return isSecret(text) && p.below(text, key, "") == secret
 }
 
 // patchesSecret reports whether a patch may set a Secret's values. A target's kind is a regular expression.
@@ -138,6 +147,8 @@ func (p place) marks(value any, keys bool) (m *Marks) {
 		below := p.below(manifest.Object(fields).Text, key, scalarText(item)).marks(item, keys)
 		if _, isText := item.(string); keys && p == secretData && (isText || item == nil) {
 			below.key = isPastedValue(key, taint.Text(item))
+		} else if keys && item == nil && p.isStrayValue(manifest.Object(fields).Text, key) {
+			below.key = true
 		}
 		m = m.with(manifest.Step{Key: key}, below)
 	}

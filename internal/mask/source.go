@@ -108,7 +108,7 @@ func (s *scan) walk(v visit, doc manifest.Document) {
 	text := func(keys ...string) string { return doc.Field(keys...).Text() }
 	for _, entry := range doc.Entries() {
 		key, value := entry.Key.Text(), writtenText(entry.Value)
-		if v.place == secret || v.place == secretData && isPastedValue(key, value) {
+		if v.place == secret || v.place == secretData && isPastedValue(key, value) || entry.Value.IsNull() && v.place.isStrayValue(text, key) {
 			s.walk(visit{place: secret}, entry.Key)
 		} else {
 			s.walk(visit{}, entry.Key)

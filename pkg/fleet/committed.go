@@ -105,7 +105,7 @@ func (r *Revisions) proposed(c Cluster) *Cluster {
 		switch data := out.content(r.Head.Tree); {
 		case data == nil && !s.Partial && out.content(r.Base.Tree) != nil:
 			s.Before = append(s.Before, outOfDate(out.file))
-		case data != nil && !output.Holds(data, s.Generated):
+		case data != nil && s.Source.Kind == "OCIRepository" && !output.Holds(data, s.Generated):
 			adoptTag(s.Given, out.read(r.Head.Tree, out.file))
 		}
 		return out.addTo(s)

@@ -78,7 +78,7 @@ func (c *comparison) isRefusedAtBase(object *render.Object) bool {
 func (c *comparison) describeCatchingUp() {
 	for _, now := range c.head.all {
 		earlier := c.base.owners[ownerKey(now)]
-		if earlier == nil || c.lingers(now) {
+		if earlier == nil || c.lingers(now) || isUnchanged(earlier, now) {
 			continue
 		}
 		if why := cmp.Or(c.base.heldUp(earlier), c.repaired(earlier)); why != "" && c.head.heldUp(now) == "" {
@@ -87,4 +87,9 @@ func (c *comparison) describeCatchingUp() {
 				"plan from the last revision that it applied, with --base"))
 		}
 	}
+}
+
+func isUnchanged(earlier, now *render.Owner) bool {
+	return earlier.Digest == now.Digest && sameObjects(earlier, now) &&
+		slices.EqualFunc(earlier.Inputs, now.Inputs, func(a, b *render.Content) bool { return a.Digest == b.Digest })
 }

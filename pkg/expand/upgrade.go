@@ -116,7 +116,7 @@ func (r *release) follow(earlier *render.Owner, hasValuesFiles bool) {
 		edited && (r.view.Root().NextUpgrade || strings.Contains(now.Chart.Version(), unknownRevision))
 	switch {
 	case helmrelease.Reinstall(earlier.Data, r.owner.Data, was.Chart.Name(), now.Chart.Name()) != "":
-	case newVersion || was.Config != now.Config:
+	case newVersion || was.Config != now.Config || slices.Contains(r.view.Root().Forced, earlier):
 		now.Action = render.Upgrade
 	default:
 		now.Action = render.NoAction

@@ -56,14 +56,23 @@ func compare(ctx context.Context, revisions *fleet.Revisions, pair fleet.Pair, o
 	if err != nil {
 		return nil, err
 	}
+	var ahead []finding.Finding
 	if slices.ContainsFunc(c.head.all, hasStaleChart) {
 		next, err := s.apply(ctx, adjusted(pair.Head, func(root *render.Root) { root.NextUpgrade = true }))
 		if err != nil {
 			return nil, err
 		}
 		c.describeStaleCharts(next)
+		next.redactFindings()
+		ahead = next.findings
+	}
+	ifUpgraded, err := s.upgradedSinceInstall(ctx, c, pair.Head)
+	if err != nil {
+		return nil, err
 	}
 	c.redactFindings()
+	c.adopt(ahead, "once the chart gets a new version")
+	c.adopt(ifUpgraded, "if the release has been upgraded since its install")
 	return c, ctx.Err()
 }
 

@@ -13,7 +13,7 @@ import (
 func hasStaleChart(owner *render.Owner) bool { return owner.Release != nil && owner.Release.Stale }
 
 // describeStaleCharts reports the charts that are edited without a new version. Flux deploys such an edit
-// with the next version, and no plan will show it then. So the errors of next, which has that version, count now.
+// with the next version, and no plan will show it then. next is the comparison with that version.
 func (c *comparison) describeStaleCharts(next *comparison) {
 	for _, now := range c.head.all {
 		later := next.head.owners[ownerKey(now)]
@@ -29,18 +29,6 @@ func (c *comparison) describeStaleCharts(next *comparison) {
 			return edited != nil && edited.Digest != object.Digest && c.isBetterProtected(edited, object)
 		}); i >= 0 {
 			f.Severity, f.Message = finding.Error, f.Message+", and "+now.Objects[i].Ref.String()+" does not get the protection that Git shows"
-		}
-		c.findings = append(c.findings, f)
-	}
-	for _, f := range next.findings {
-		if f.Severity != finding.Error || slices.ContainsFunc(c.findings, func(said finding.Finding) bool {
-			return said.Code == f.Code && said.Object == f.Object && said.Field == f.Field
-		}) {
-			continue
-		}
-		f.Message = "once the chart gets a new version: " + f.Message
-		if f.Code == DataLoss {
-			f.Code = PossibleLoss
 		}
 		c.findings = append(c.findings, f)
 	}

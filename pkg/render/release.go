@@ -8,6 +8,8 @@ type Chart interface {
 	Version() string
 	// Digest covers its files.
 	Digest() manifest.Digest
+	// EachFile visits its files, and those of its sub-charts.
+	EachFile(visit func(name string, data []byte))
 }
 
 // ReleaseAction is what helm-controller does for a HelmRelease.

@@ -45,6 +45,8 @@ type Root struct {
 	Earlier *Cluster
 	// NextUpgrade looks ahead: a chart that is edited without a new version counts as if it had one.
 	NextUpgrade bool
+	// Forced lists releases of Earlier that are upgraded although nothing changes.
+	Forced []*Owner
 }
 
 // Options apply to every cluster that a renderer renders.
